@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(fleetlens VERSION 0.1.0 LANGUAGES CXX)
+
+option(FLEETLENS_TESTS "Define the 'tests' target; needs GoogleTest and RapidCheck" OFF)
+set(FLEETLENS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(GNUInstallDirs)
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Library.cmake)
+
+if(FLEETLENS_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+# In the order of docs/architecture.md: a folder uses only those before it.
+foreach(folder base model net prom slurm collect store analysis history agent server cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt) #TMP
+  add_subdirectory(src/${folder})
+  endif() #TMP
+endforeach()
+
+#TMPX install(TARGETS fleetlens)
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -1,0 +1,22 @@
+// Slurm's short way to write many names, like "gpu[01-04,9],login".
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace fleetlens {
+
+constexpr size_t kMostHosts = 1'000'000;
+
+// The names, in the order written. Padding is kept, and several brackets multiply.
+// More than kMostHosts names are refused.
+Result<std::vector<std::string>> ExpandHostlist(std::string_view hostlist);
+
+// A hostlist that expands to `names`.
+std::string CompressHostlist(std::span<const std::string> names);
+
+}  // namespace fleetlens

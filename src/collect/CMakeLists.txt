@@ -1,0 +1,1 @@
+fleetlens_library(collect PUBLIC fleetlens_prom PRIVATE fleetlens_slurm)

@@ -1,0 +1,1 @@
+fleetlens_library(model PUBLIC fleetlens_base)

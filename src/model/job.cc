@@ -1,0 +1,10 @@
+#include "model/job.h"
+
+namespace fleetlens {
+
+std::optional<TimeSpan> HeldSpan(const Job& job, Time now) {
+  if (!job.start) return std::nullopt;
+  return TimeSpan{*job.start, std::max<Time>(job.end.value_or(now), *job.start + 1s)};
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,71 @@
+// Nodes as the scheduler lists them, and what has been seen behind their names.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/time.h"
+#include "model/series_source.h"
+
+namespace fleetlens {
+
+struct SchedulerNode {
+  std::string name;
+  std::string hostname;
+  std::string address;
+  std::string state;               // The base state in capitals, like "IDLE".
+  std::vector<std::string> flags;  // In capitals and sorted, like "DRAIN".
+  std::string reason;
+  std::vector<std::string> partitions;
+  int cpus = 0;  // Those that jobs can have.
+  int cpus_allocated = 0;
+  int64_t memory_bytes = 0;
+  int64_t memory_allocated_bytes = 0;
+  int gpus = 0;
+  int gpus_allocated = 0;
+
+  bool operator==(const SchedulerNode&) const = default;
+};
+
+// Whether the scheduler would put a job on the node once there is room.
+bool IsSchedulable(const SchedulerNode& node);
+
+// Like "IDLE+DRAIN".
+std::string FullState(const SchedulerNode& node);
+
+// The machine behind a node's name, for one boot. Fields that are not known are empty.
+struct Instance {
+  std::string instance_id;
+  std::string instance_type;
+  std::string boot_id;
+  std::string addresses;  // Separated by commas.
+
+  bool operator==(const Instance&) const = default;
+};
+
+struct Device {
+  std::string id;            // The UUID.
+  std::optional<int> index;  // The driver's.
+  std::optional<int> minor;
+  std::optional<int> scheduler_index;
+  std::string model;
+
+  bool operator==(const Device&) const = default;
+};
+
+// A node had `what` at these two times. It may have had others in between.
+template <typename T>
+struct Observation {
+  std::string node;
+  T what;
+  Time first_seen;
+  Time last_seen;
+};
+
+// From a series of Signal::kNodeInfo and of Signal::kDeviceInfo.
+Instance InstanceOf(const Series& info);
+Device DeviceOf(const Series& info);
+
+}  // namespace fleetlens

@@ -1,0 +1,61 @@
+// Signals are the few quantities that analysis needs, whichever exporter measured them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace fleetlens {
+
+// The numbers are stored in run summaries: never change or reuse one.
+enum class Signal : uint8_t {
+  kNodeInfo = 1,
+  kNodeBootTime = 2,
+  kNodeCpuTime = 3,
+  kNodeMemoryTotal = 4,
+  kNodeMemoryAvailable = 5,
+  kNodeMemoryUsed = 6,  // Derived from the two before it.
+  kDiskReadBytes = 7,
+  kDiskWrittenBytes = 8,
+  kDiskReads = 9,
+  kDiskWrites = 10,
+  kNetworkReceivedBytes = 11,
+  kNetworkSentBytes = 12,
+
+  kJobCpuTime = 40,
+  kJobMemory = 41,
+  kJobMemoryPeak = 42,
+  kJobOomKills = 43,
+
+  kDeviceInfo = 60,
+  kDeviceJob = 61,
+  kDeviceUtilization = 62,
+  kDeviceMemoryUsed = 63,
+  kDeviceMemoryFree = 64,
+  kDevicePower = 65,
+  kDeviceEnergy = 66,
+  kDeviceTemperature = 67,
+  kDeviceCoreClock = 68,
+  kDeviceMemoryClock = 69,
+};
+
+enum class SignalKind : uint8_t { kGauge, kCounter, kInfo };
+
+// What a signal is about, on its node.
+enum class Subject : uint8_t { kNode, kJob, kDevice };
+
+struct SignalInfo {
+  Signal signal;
+  std::string_view name;  // In the API. It ends in the unit.
+  SignalKind kind;
+  Subject subject;
+  bool keeps_timeline = false;  // Whether a run's summary keeps its course over time.
+};
+
+std::span<const SignalInfo> AllSignals();
+
+// Null if there is no such signal.
+const SignalInfo* FindSignal(Signal signal);
+const SignalInfo* FindSignal(std::string_view name);
+
+}  // namespace fleetlens

@@ -1,0 +1,134 @@
+#include "model/signal_table.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/bytes.h"
+#include "base/text.h"
+
+namespace fleetlens {
+namespace {
+
+using enum Signal;
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
+
+// The upper ends lie below the values that DCGM and NVML use for "no reading".
+constexpr ValueRange kOne{1, 1};
+constexpr ValueRange kPercent{0, 100};
+constexpr ValueRange kCount{0, 1e17};
+constexpr ValueRange kSeconds{0, 1e12};
+constexpr ValueRange kMemoryBytes{0, 1e15};
+constexpr ValueRange kMemoryMiB{0, 1e7};
+constexpr ValueRange kWatts{0, 1e4};
+constexpr ValueRange kCelsius{1, 200};  // GPUs without the sensor report 0.
+constexpr ValueRange kMegahertz{0, 1e5};
+
+bool IsBusyMode(std::string_view mode) {
+  return mode == "user" || mode == "nice" || mode == "system" || mode == "irq" || mode == "softirq";
+}
+
+std::vector<SignalRow> MakeTable() {
+  const std::vector<std::string_view> none;
+  const std::vector<std::string_view> job = {"job_id"};
+  const std::vector<std::string_view> gpu = {"UUID", "GPU_I_ID"};
+  const std::vector<std::string_view> device = {"device"};
+  const LabelFilter busy{"mode", IsBusyMode};
+  const LabelFilter disks{"device", IsWholeDisk};
+  const LabelFilter interfaces{"device", IsPhysicalInterface};
+  constexpr bool kFallback = true;
+  // clang-format off
+  return {
+    // id, metric, signal, valid, precision, scale, subject labels, detail labels, filter
+    {1, "fleetlens_node_info", kNodeInfo, kOne, 1, 1, none, {"instance_id", "instance_type", "boot_id", "addresses"}},
+    {2, "node_boot_time_seconds", kNodeBootTime, kSeconds},
+    {3, "node_memory_MemTotal_bytes", kNodeMemoryTotal, kMemoryBytes, kMiB},
+    {4, "node_memory_MemAvailable_bytes", kNodeMemoryAvailable, kMemoryBytes, kMiB},
+    {5, "fleetlens_node_cpu_busy_seconds_total", kNodeCpuTime, kSeconds, 0.01},
+    {6, "fleetlens_node_disk_read_bytes_total", kDiskReadBytes, kCount, kKiB},
+    {7, "fleetlens_node_disk_written_bytes_total", kDiskWrittenBytes, kCount, kKiB},
+    {8, "fleetlens_node_disk_reads_total", kDiskReads, kCount},
+    {9, "fleetlens_node_disk_writes_total", kDiskWrites, kCount},
+    {10, "fleetlens_node_network_receive_bytes_total", kNetworkReceivedBytes, kCount, kKiB},
+    {11, "fleetlens_node_network_transmit_bytes_total", kNetworkSentBytes, kCount, kKiB},
+
+    {20, "node_cpu_seconds_total", kNodeCpuTime, kSeconds, 0.01, 1, none, {"cpu", "mode"}, busy, kFallback},
+    {21, "node_disk_read_bytes_total", kDiskReadBytes, kCount, kKiB, 1, none, device, disks, kFallback},
+    {22, "node_disk_written_bytes_total", kDiskWrittenBytes, kCount, kKiB, 1, none, device, disks, kFallback},
+    {23, "node_disk_reads_completed_total", kDiskReads, kCount, 1, 1, none, device, disks, kFallback},
+    {24, "node_disk_writes_completed_total", kDiskWrites, kCount, 1, 1, none, device, disks, kFallback},
+    {25, "node_network_receive_bytes_total", kNetworkReceivedBytes, kCount, kKiB, 1, none, device, interfaces, kFallback},
+    {26, "node_network_transmit_bytes_total", kNetworkSentBytes, kCount, kKiB, 1, none, device, interfaces, kFallback},
+
+    {40, "fleetlens_job_cpu_seconds_total", kJobCpuTime, kSeconds, 0.01, 1, job},
+    {41, "fleetlens_job_memory_bytes", kJobMemory, kMemoryBytes, 64 * kKiB, 1, job},
+    {42, "fleetlens_job_memory_peak_bytes", kJobMemoryPeak, kMemoryBytes, 4 * kKiB, 1, job},
+    {43, "fleetlens_job_oom_kills_total", kJobOomKills, kCount, 1, 1, job},
+
+    {60, "fleetlens_gpu_info", kDeviceInfo, kOne, 1, 1, gpu, {"gpu", "minor", "slurm_index", "modelName"}},
+    {61, "fleetlens_gpu_job_processes", kDeviceJob, kCount, 1, 1, gpu, job},
+    {62, "DCGM_FI_DEV_GPU_UTIL", kDeviceUtilization, kPercent, 1, 0.01, gpu},
+    {63, "DCGM_FI_DEV_FB_USED", kDeviceMemoryUsed, kMemoryMiB, 1, kMiB, gpu},
+    {64, "DCGM_FI_DEV_FB_FREE", kDeviceMemoryFree, kMemoryMiB, 1, kMiB, gpu},
+    {65, "DCGM_FI_DEV_POWER_USAGE", kDevicePower, kWatts, 1, 1, gpu},
+    {66, "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", kDeviceEnergy, kCount, 1e4, 0.001, gpu},
+    {67, "DCGM_FI_DEV_GPU_TEMP", kDeviceTemperature, kCelsius, 1, 1, gpu},
+    {68, "DCGM_FI_DEV_SM_CLOCK", kDeviceCoreClock, kMegahertz, 1, 1e6, gpu},
+    {69, "DCGM_FI_DEV_MEM_CLOCK", kDeviceMemoryClock, kMegahertz, 1, 1e6, gpu},
+  };
+  // clang-format on
+}
+
+template <typename Key>
+const SignalRow* FindBy(Key SignalRow::* member, Key key) {
+  static const auto kIndex = [member] {
+    std::unordered_map<Key, const SignalRow*> index;
+    for (const SignalRow& row : SignalTable()) index.emplace(row.*member, &row);
+    return index;
+  }();
+  const auto found = kIndex.find(key);
+  return found == kIndex.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+std::optional<int64_t> SignalRow::Encode(double value) const {
+  if (std::isnan(value) || value < valid.least || value > valid.most) return std::nullopt;
+  return std::llround(value / precision);
+}
+
+double SignalRow::Decode(int64_t stored) const {
+  // Dividing gives 0.07 where multiplying by 0.01 gives 0.07000000000000001.
+  const double unit = precision * scale;
+  return unit < 1 ? static_cast<double>(stored) / std::round(1 / unit) : static_cast<double>(stored) * unit;
+}
+
+std::span<const SignalRow> SignalTable() {
+  static const std::vector<SignalRow> kTable = MakeTable();
+  return kTable;
+}
+
+const SignalRow* FindSignalRow(std::string_view metric) { return FindBy(&SignalRow::metric, metric); }
+const SignalRow* FindSignalRow(uint16_t id) { return FindBy(&SignalRow::id, id); }
+
+bool IsWholeDisk(std::string_view name) {
+  if (ConsumePrefix(name, "nvme")) {
+    return !TakeWhile(name, kDigits).empty() && ConsumePrefix(name, "n") && IsDigits(name);
+  }
+  if (ConsumePrefix(name, "mmcblk")) return IsDigits(name);
+  for (const std::string_view prefix : {"sd", "vd", "xvd", "hd"}) {
+    if (ConsumePrefix(name, prefix)) return !TakeWhile(name, kLetters).empty() && name.empty();
+  }
+  return false;
+}
+
+bool IsPhysicalInterface(std::string_view name) {
+  // A dot marks a VLAN; "eni" is the host's end of a pod's interface on EKS.
+  if (name.contains('.') || name.starts_with("eni")) return false;
+  return std::ranges::any_of(std::initializer_list<std::string_view>{"en", "eth", "em", "ib", "hsn", "wl"},
+                             [&](std::string_view prefix) { return name.starts_with(prefix); });
+}
+
+}  // namespace fleetlens

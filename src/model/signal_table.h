@@ -1,0 +1,65 @@
+// The one table that maps metric names, ours and the stock exporters', to signals.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "model/signal.h"
+
+namespace fleetlens {
+
+// The `job` label of everything that our agent pushes.
+constexpr std::string_view kAgentJobLabel = "fleetlens";
+
+struct ValueRange {
+  double least = 0;
+  double most = 0;
+};
+
+// Keeps only the series whose `label` passes `accepts`.
+struct LabelFilter {
+  std::string_view label;
+  bool (*accepts)(std::string_view) = nullptr;
+};
+
+struct SignalRow {
+  uint16_t id = 0;  // Stored with every series: never change or reuse one, nor change its precision.
+  std::string_view metric;
+  Signal signal{};
+
+  ValueRange valid;      // In the metric's unit. Other values are dropped.
+  double precision = 1;  // In the metric's unit. Values are stored as multiples of it.
+  double scale = 1;      // From the metric's unit to the signal's.
+
+  // The labels that name the job or device, and those that tell its series apart. No other label
+  // makes a new series. Counters that differ only in details are added up when they are read.
+  std::vector<std::string_view> subject_labels;
+  std::vector<std::string_view> detail_labels;
+  LabelFilter filter;
+
+  // A fallback is read only where no other row of its signal has data. It is not kept from our agent,
+  // which sends the node's total instead of a series for each CPU, disk or interface.
+  bool fallback = false;
+
+  // The stored form of a value; nothing if it is outside the valid range.
+  std::optional<int64_t> Encode(double value) const;
+
+  // A stored value in the signal's unit.
+  double Decode(int64_t stored) const;
+};
+
+std::span<const SignalRow> SignalTable();
+
+// Null if there is no such row.
+const SignalRow* FindSignalRow(std::string_view metric);
+const SignalRow* FindSignalRow(uint16_t id);
+
+// What counts towards a node's totals. Partitions, RAID sets, bonds, bridges and virtual interfaces
+// would count the same traffic again.
+bool IsWholeDisk(std::string_view name);
+bool IsPhysicalInterface(std::string_view name);
+
+}  // namespace fleetlens

@@ -1,0 +1,1 @@
+fleetlens_library(net PUBLIC fleetlens_base PRIVATE Boost::headers CURL::libcurl)

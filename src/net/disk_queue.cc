@@ -1,0 +1,154 @@
+#include "net/disk_queue.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr std::string_view kFormat = "queue 1";
+
+// A segment is what one overflow drops, and the most that a crash sends twice.
+constexpr int64_t kLargestSegment = 1 * kMiB;
+constexpr int64_t kFewestSegments = 8;
+
+std::string CursorPath(const std::string& folder) { return JoinPath(folder, "cursor"); }
+
+}  // namespace
+
+DiskQueue DiskQueue::InMemory(Limits limits) { return DiskQueue(limits); }
+
+Result<DiskQueue> DiskQueue::Open(const std::string& folder, Limits limits) {
+  DiskQueue queue(limits);
+  queue.folder_ = folder;
+  RETURN_IF_ERROR(CreateFolders(folder));
+  ASSIGN_OR_RETURN(queue.lock_, LockFile(JoinPath(folder, "lock")));
+
+  ASSIGN_OR_RETURN(const auto numbers, ListRecordFiles(folder));
+  for (const uint64_t number : numbers) {
+    const std::string path = RecordFilePath(folder, number);
+    RETURN_IF_ERROR(RecordReader::Open(path, kFormat));
+    queue.segments_.push_back({number, FileSize(path).value_or(0)});
+    queue.disk_bytes_ += queue.segments_.back().size;
+    queue.next_number_ = number + 1;
+  }
+
+  const std::string cursor = ReadFile(CursorPath(folder)).value_or("");
+  const auto [segment, offset] = Cut(Trim(cursor), " ");
+  if (!numbers.empty() && ParseNumber<uint64_t>(segment) == numbers.front()) {
+    queue.read_offset_ =
+        std::clamp<int64_t>(ParseNumber<int64_t>(offset).value_or(0), 0, queue.segments_[0].size);
+  }
+  // Numbers start again once the folder is empty, and an old cursor would then skip new records.
+  RETURN_IF_ERROR(RemoveFile(CursorPath(folder)));
+  return queue;
+}
+
+Status DiskQueue::Push(std::string record) {
+  memory_bytes_ += std::ssize(record);
+  memory_.push_back(std::move(record));
+  if (segments_.empty() && memory_bytes_ <= limits_.memory_bytes) return {};
+  Status spilled = Spill();
+  while (memory_bytes_ > limits_.memory_bytes && memory_.size() > 1) {
+    dropped_bytes_ += std::ssize(memory_.front());
+    if (segments_.empty()) front_given_ = false;
+    RemoveOldestInMemory();
+  }
+  return spilled;
+}
+
+Status DiskQueue::Spill() {
+  while (!folder_.empty() && !memory_.empty()) {
+    RETURN_IF_ERROR(AppendToDisk(memory_.front()));
+    RemoveOldestInMemory();
+    while (disk_bytes_ > limits_.disk_bytes && segments_.size() > 1) DropOldestSegment();
+  }
+  return {};
+}
+
+Status DiskQueue::AppendToDisk(const std::string& record) {
+  if (writer_ && writer_->size() < std::min(kLargestSegment, limits_.disk_bytes / kFewestSegments)) {
+    RETURN_IF_ERROR(writer_->Append(record));
+    disk_bytes_ += writer_->size() - std::exchange(segments_.back().size, writer_->size());
+    return {};
+  }
+  if (writer_) RETURN_IF_ERROR(writer_->Sync());
+  const std::string path = RecordFilePath(folder_, next_number_);
+  ASSIGN_OR_RETURN(RecordWriter writer, RecordWriter::Create(path, kFormat));
+  if (Status appended = writer.Append(record); !appended) {
+    (void)RemoveFile(path);  // No segment is ever empty.
+    return appended;
+  }
+  segments_.push_back({next_number_++, writer.size()});
+  disk_bytes_ += writer.size();
+  writer_ = std::move(writer);
+  return {};
+}
+
+std::optional<std::string> DiskQueue::Front() {
+  std::string record;
+  while (!segments_.empty()) {
+    auto reader = OpenAtFront();
+    if (reader && reader->Next(record).value_or(false)) {
+      front_given_ = true;
+      return record;
+    }
+    DropOldestSegment();  // What is left of it was cut by a crash, or is damaged.
+  }
+  front_given_ = !memory_.empty();
+  return front_given_ ? std::optional(memory_.front()) : std::nullopt;
+}
+
+void DiskQueue::Pop() {
+  if (!std::exchange(front_given_, false)) return;
+  if (segments_.empty()) {
+    RemoveOldestInMemory();
+    return;
+  }
+  // The front may have been spilled since it was given out, so its end is found afresh.
+  std::string record;
+  auto reader = OpenAtFront();
+  if (!reader || !reader->Next(record).value_or(false)) return;
+  read_offset_ = reader->offset();
+  if (read_offset_ >= segments_.front().size) RemoveOldestSegment();
+}
+
+Status DiskQueue::Save() {
+  RETURN_IF_ERROR(Spill());
+  if (writer_) RETURN_IF_ERROR(writer_->Sync());
+  if (segments_.empty()) return {};
+  return WriteFileAtomically(CursorPath(folder_), fmt::format("{} {}\n", segments_[0].number, read_offset_),
+                             0600);
+}
+
+Result<RecordReader> DiskQueue::OpenAtFront() const {
+  ASSIGN_OR_RETURN(RecordReader reader,
+                   RecordReader::Open(RecordFilePath(folder_, segments_[0].number), kFormat));
+  reader.SkipTo(read_offset_);
+  return reader;
+}
+
+void DiskQueue::RemoveOldestSegment() {
+  if (const Status removed = RemoveFile(RecordFilePath(folder_, segments_[0].number)); !removed) {
+    LogWarning("{}", removed.error().message);
+  }
+  disk_bytes_ -= segments_.front().size;
+  read_offset_ = 0;
+  segments_.pop_front();
+  if (segments_.empty()) writer_.reset();
+}
+
+void DiskQueue::DropOldestSegment() {
+  dropped_bytes_ += segments_.front().size - read_offset_;
+  front_given_ = false;
+  RemoveOldestSegment();
+}
+
+void DiskQueue::RemoveOldestInMemory() {
+  memory_bytes_ -= std::ssize(memory_.front());
+  memory_.pop_front();
+}
+
+}  // namespace fleetlens

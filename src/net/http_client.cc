@@ -1,0 +1,121 @@
+#include "net/http_client.h"
+
+#include <curl/curl.h>
+
+#include <array>
+#include <mutex>
+
+#include "base/bytes.h"
+#include "base/text.h"
+#include "base/version.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr int64_t kLargestResponse = 256 * kMiB;
+constexpr Duration kConnectTimeout = 10s;
+
+size_t OnBody(const char* data, size_t /*one*/, size_t size, void* response) {
+  std::string& body = static_cast<HttpResponse*>(response)->body;
+  body.append(data, size);
+  return std::ssize(body) > kLargestResponse ? 0 : size;
+}
+
+size_t OnHeader(const char* data, size_t /*one*/, size_t size, void* response) {
+  const auto [name, value] = Cut({data, size}, ":");
+  if (!value.empty()) static_cast<HttpResponse*>(response)->headers.emplace_back(ToLower(name), Trim(value));
+  return size;
+}
+
+std::string UrlPart(CURLU* url, CURLUPart part) {
+  char* text = nullptr;
+  if (curl_url_get(url, part, &text, 0) != CURLUE_OK) return "";
+  std::string copy = text;
+  curl_free(text);
+  return copy;
+}
+
+auto HeaderList(const NameValuePairs& headers) {
+  // "Expect: 100-continue" would cost a round trip for every large body.
+  curl_slist* list = curl_slist_append(nullptr, "Expect:");
+  for (const auto& [name, value] : headers)
+    list = curl_slist_append(list, fmt::format("{}: {}", name, value).c_str());
+  return std::unique_ptr<curl_slist, void (*)(curl_slist*)>(list, curl_slist_free_all);
+}
+
+CURL* NewEasyHandle() {
+  static std::once_flag once;
+  std::call_once(once, [] { curl_global_init(CURL_GLOBAL_DEFAULT); });
+  return curl_easy_init();
+}
+
+}  // namespace
+
+Result<Url> ParseUrl(const std::string& text) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> url(curl_url(), curl_url_cleanup);
+  const bool parsed = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
+  const std::string scheme = UrlPart(url.get(), CURLUPART_SCHEME);
+  if (!parsed || (scheme != "http" && scheme != "https")) {
+    return Invalid("'{}' is not a URL that starts with http:// or https://", text);
+  }
+  curl_url_set(url.get(), CURLUPART_USER, nullptr, 0);
+  curl_url_set(url.get(), CURLUPART_PASSWORD, nullptr, 0);
+  return Url{UrlPart(url.get(), CURLUPART_HOST), UrlPart(url.get(), CURLUPART_PATH),
+             UrlPart(url.get(), CURLUPART_URL)};
+}
+
+HttpClient::HttpClient()
+    : easy_(NewEasyHandle(), curl_easy_cleanup),
+      multi_(curl_multi_init(), [](void* multi) { curl_multi_cleanup(multi); }) {}
+
+Result<HttpResponse> HttpClient::Send(const HttpRequest& request, Duration timeout,
+                                      const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const Url url, ParseUrl(request.target));
+  const auto headers = HeaderList(request.headers);
+  const std::string user_agent = fmt::format("fleetlens/{}", Version());
+  HttpResponse response;
+
+  CURL* easy = easy_.get();
+  curl_easy_reset(easy);
+  curl_easy_setopt(easy, CURLOPT_URL, request.target.c_str());
+  curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers.get());
+  curl_easy_setopt(easy, CURLOPT_USERAGENT, user_agent.c_str());
+  curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, timeout.count());
+  curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, kConnectTimeout.count());
+  curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, OnBody);
+  curl_easy_setopt(easy, CURLOPT_WRITEDATA, &response);
+  curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, OnHeader);
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, &response);
+  if (IsLoopback(url.host)) curl_easy_setopt(easy, CURLOPT_PROXY, "");
+  if (request.method != "GET") {
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.data());
+  }
+
+  if (const Status done = Perform(stop); !done) return Wrap("cannot reach " + url.display, done.error());
+  long status = 0;
+  curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+  response.status = static_cast<int>(status);
+  return response;
+}
+
+// The multi interface, because curl_easy_perform cannot be woken to stop.
+Status HttpClient::Perform(const std::stop_token& stop) {
+  CURLM* multi = multi_.get();
+  const std::stop_callback wake(stop, [multi] { curl_multi_wakeup(multi); });
+  curl_multi_add_handle(multi, easy_.get());
+  int running = 0;
+  while (curl_multi_perform(multi, &running) == CURLM_OK && running > 0 && !stop.stop_requested()) {
+    curl_multi_poll(multi, nullptr, 0, 1000, nullptr);
+  }
+  int queued = 0;
+  const CURLMsg* message = curl_multi_info_read(multi, &queued);
+  const CURLcode code = message == nullptr ? CURLE_ABORTED_BY_CALLBACK : message->data.result;
+  curl_multi_remove_handle(multi, easy_.get());
+  if (code != CURLE_OK) return Fail(ErrorCode::kUnavailable, "{}", curl_easy_strerror(code));
+  return {};
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/time.h"
+#include "net/http.h"
+
+namespace fleetlens {
+
+struct Url {
+  std::string host;
+  std::string path;
+  std::string display;  // The whole of it but for any user and password, for messages.
+};
+
+// Accepts http and https only.
+Result<Url> ParseUrl(const std::string& text);
+
+// Keeps its connection open between requests. Not thread-safe.
+//
+// It follows no redirect, since a credential belongs to one target. The usual proxy variables apply,
+// except to loopback.
+class HttpClient {
+ public:
+  HttpClient();
+
+  // Any status is a response; kUnavailable means that none came.
+  Result<HttpResponse> Send(const HttpRequest& request, Duration timeout, const std::stop_token& stop = {});
+
+ private:
+  using Handle = std::unique_ptr<void, void (*)(void*)>;
+
+  Status Perform(const std::stop_token& stop);
+
+  Handle easy_;
+  Handle multi_;
+};
+
+}  // namespace fleetlens

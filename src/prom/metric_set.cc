@@ -1,0 +1,59 @@
+#include "prom/metric_set.h"
+
+#include <algorithm>
+
+#include "base/utf8.h"
+#include "base/varint.h"
+
+namespace fleetlens {
+namespace {
+
+// Names that come and go must not pile up.
+constexpr long kMostIdleFamilies = 256;
+
+}  // namespace
+
+void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double value) {
+  auto found = by_name_.find(metric.name);
+  if (found == by_name_.end()) {
+    Family& family = families_.emplace_back(Family{.name = std::string(metric.name)});
+    found = by_name_.emplace(family.name, &family).first;
+  }
+  Family& family = *found->second;
+  if (family.samples.empty()) {
+    family.type = metric.type;
+    family.help = metric.help;
+  }
+
+  const auto begin = static_cast<uint32_t>(labels_.size());
+  for (const Label& label : labels) {
+    if (label.value.empty()) continue;
+    PutString(labels_, label.name);
+    // Prometheus refuses a whole scrape or request for one bad byte.
+    if (IsValidUtf8(label.value)) {
+      PutString(labels_, label.value);
+    } else {
+      PutString(labels_, ToValidUtf8(label.value));
+    }
+  }
+  family.samples.push_back({value, begin, static_cast<uint32_t>(labels_.size())});
+}
+
+void MetricSet::Clear() {
+  if (std::ranges::count_if(families_, [](const Family& f) { return f.samples.empty(); }) >
+      kMostIdleFamilies) {
+    by_name_.clear();
+    families_.clear();
+  }
+  for (Family& family : families_) family.samples.clear();
+  labels_.clear();
+}
+
+void MetricSet::GetLabels(const Sample& sample, std::vector<Label>& labels) const {
+  labels.clear();
+  VarintReader reader(
+      std::string_view(labels_).substr(sample.labels_begin, sample.labels_end - sample.labels_begin));
+  while (!reader.empty()) labels.push_back({reader.String(), reader.String()});
+}
+
+}  // namespace fleetlens

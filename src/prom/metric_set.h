@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace fleetlens {
+
+enum class MetricType : uint8_t { kGauge, kCounter, kUntyped };
+
+struct Metric {
+  std::string_view name;
+  MetricType type = MetricType::kGauge;
+  std::string_view help;
+};
+
+constexpr Metric Gauge(std::string_view name, std::string_view help) {
+  return {name, MetricType::kGauge, help};
+}
+constexpr Metric Counter(std::string_view name, std::string_view help) {
+  return {name, MetricType::kCounter, help};
+}
+
+struct Label {
+  std::string_view name;
+  std::string_view value;
+
+  bool operator==(const Label&) const = default;
+};
+
+// The samples of one collection, grouped by metric. It copies what it is given, and keeps its memory
+// when it is cleared, so that a collection allocates nothing once it is warm. Not thread-safe.
+class MetricSet {
+ public:
+  struct Sample {
+    double value = 0;
+    uint32_t labels_begin = 0;
+    uint32_t labels_end = 0;
+  };
+
+  struct Family {
+    std::string name;
+    MetricType type = MetricType::kGauge;
+    std::string help;
+    std::vector<Sample> samples;  // Empty if only earlier collections had it.
+  };
+
+  MetricSet() = default;
+  MetricSet(const MetricSet&) = delete;
+  MetricSet& operator=(const MetricSet&) = delete;
+
+  // Labels with an empty value are left out, which in Prometheus means the same.
+  void Add(const Metric& metric, std::span<const Label> labels, double value);
+  void Add(const Metric& metric, std::initializer_list<Label> labels, double value) {
+    Add(metric, std::span(labels), value);
+  }
+  void Add(const Metric& metric, double value) { Add(metric, std::span<const Label>(), value); }
+
+  void Clear();
+
+  // In the order in which they first came.
+  const std::deque<Family>& families() const { return families_; }
+
+  // Replaces `labels` with the sample's, which stay valid until the set changes.
+  void GetLabels(const Sample& sample, std::vector<Label>& labels) const;
+
+ private:
+  std::deque<Family> families_;
+  std::unordered_map<std::string_view, Family*> by_name_;
+  std::string labels_;  // Names and values, each after its length.
+};
+
+}  // namespace fleetlens

@@ -1,0 +1,1 @@
+fleetlens_library(slurm PUBLIC fleetlens_model PRIVATE simdjson::simdjson)
