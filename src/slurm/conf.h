@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "base/result.h"
 
@@ -20,5 +21,8 @@ struct ClusterSettings {
 
 // Reads slurm.conf and what it includes.
 Result<ClusterSettings> ReadConf(const std::string& path);
+
+// The same from the output of `scontrol show config`.
+Result<ClusterSettings> ParseShownConfig(std::string_view text);
 
 }  // namespace fleetlens::slurm
