@@ -1,0 +1,6 @@
+# libnvidia-ml.so.1, for tests that put this folder in LD_LIBRARY_PATH.
+add_library(fake_nvml MODULE EXCLUDE_FROM_ALL fake_nvml.cc)
+set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+target_include_directories(fake_nvml PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fake_nvml PRIVATE nlohmann_json::nlohmann_json)
+add_dependencies(tests fake_nvml)
