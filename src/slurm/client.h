@@ -9,7 +9,10 @@
 #include "base/time.h"
 #include "model/job.h"
 #include "model/node.h"
+#include "slurm/commands.h"
 #include "slurm/conf.h"
+#include "slurm/fallback.h"
+#include "slurm/job_details.h"
 
 namespace fleetlens::slurm {
 
@@ -38,7 +41,11 @@ class Client {
   Result<std::vector<Job>> ListFinishedJobs(TimeSpan span, Time now, const std::stop_token& stop);
 
  private:
-  Options options_;
+  Commands commands_;
+  bool json_;
+  Fallback<std::vector<Job>> job_ways_;
+  Fallback<std::vector<SchedulerNode>> node_ways_;
+  JobDetailCache details_;
 };
 
 }  // namespace fleetlens::slurm

@@ -5,6 +5,9 @@
 
 namespace fleetlens::slurm {
 
+// The raw id that the array or heterogeneous job goes by: "4" for "4_1", "5" for "5+1", "7" for "7".
+std::string_view GroupId(std::string_view display_id);
+
 // Whether the record of waiting array tasks `display_id` ("4_[3-9:2,12%5]") stands for task `id` ("4_5").
 bool CoversArrayTask(std::string_view display_id, std::string_view id);
 
