@@ -4,3 +4,8 @@ set_target_properties(fake_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1)
 target_include_directories(fake_nvml PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fake_nvml PRIVATE nlohmann_json::nlohmann_json)
 add_dependencies(tests fake_nvml)
+
+# Stands in for `fleetlens nvml-helper` in unit tests, which do not build the whole program.
+add_executable(nvml_helper EXCLUDE_FROM_ALL nvml_helper.cc)
+target_link_libraries(nvml_helper PRIVATE fleetlens_collect)
+add_dependencies(tests nvml_helper)

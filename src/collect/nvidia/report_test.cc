@@ -1,0 +1,37 @@
+#include "collect/nvidia/report.h"
+
+#include "support/testing.h"
+
+namespace fleetlens {
+namespace {
+
+std::string SomeReport() {
+  const GpuReading gpu{
+      .index = 3, .uuid = "GPU-a", .minor = 0, .pids = {7}, .values = {{GpuFields().data(), 0.5}}};
+  return EncodeGpuReport(
+      {.status = Fail(ErrorCode::kDenied, "no"), .driver_version = "1.2", .gpus = {gpu, {}}});
+}
+
+TEST(GpuReport, SurvivesThePipe) {
+  const GpuReport report = Must(DecodeGpuReport(SomeReport())).value();
+  EXPECT_EQ(report.status.error().code, ErrorCode::kDenied);
+  EXPECT_EQ(report.gpus.at(0).minor, 0);
+  EXPECT_EQ(report.gpus.at(1).minor, std::nullopt);
+  EXPECT_EQ(EncodeGpuReport(report), SomeReport());
+}
+
+TEST(GpuReport, IsAwaitedUntilItsLastByte) {
+  const std::string bytes = SomeReport();
+  for (size_t size = 0; size < bytes.size(); ++size) {
+    EXPECT_FALSE(Must(DecodeGpuReport(bytes.substr(0, size))).has_value()) << size;
+  }
+}
+
+TEST(GpuReport, RefusesAnythingElse) {
+  EXPECT_FALSE(DecodeGpuReport("usage: fleetlens"));
+  EXPECT_FALSE(DecodeGpuReport("gpus 1\n\x01\x7f"));
+  EXPECT_FALSE(DecodeGpuReport(SomeReport() + "more"));
+}
+
+}  // namespace
+}  // namespace fleetlens

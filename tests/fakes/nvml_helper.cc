@@ -1,0 +1,3 @@
+#include "collect/nvidia/helper.h"
+
+int main() { return fleetlens::RunNvmlHelper(); }
