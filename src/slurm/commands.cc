@@ -41,7 +41,7 @@ std::string SearchPath(const Commands& commands) {
 }
 
 std::unexpected<Error> Failure(std::string_view program, const CommandOutput& result) {
-  const std::string said = Ellipsize(Trim(result.errors), 300);
+  const std::string said = Ellipsize(Printable(Trim(result.errors)), 300);
   const auto is_said = [&](std::string_view sign) { return result.errors.contains(sign); };
   if (std::ranges::any_of(kSignsOfOutage, is_said)) {
     return Fail(ErrorCode::kUnavailable, "{} got no answer ({}); check that {} is running", program, said,

@@ -13,11 +13,16 @@ namespace {
 
 using Rule = GpuOrder::Rule;
 
+struct GpuFile {
+  std::string type;  // In lower case.
+  int minor = 0;
+};
+
 // What the lines about one node add up to.
 struct Findings {
   std::string detection_for_all;
   std::string detection_for_node;
-  std::vector<int> minors;
+  std::vector<GpuFile> files;
 };
 
 Result<bool> IsAbout(const ConfLine& line, std::string_view node) {
@@ -26,12 +31,12 @@ Result<bool> IsAbout(const ConfLine& line, std::string_view node) {
   return std::ranges::find(nodes, node) != nodes.end();
 }
 
-Status AddFiles(std::string_view files, std::vector<int>& minors) {
-  ASSIGN_OR_RETURN(const auto paths, ExpandHostlist(files));
+Status AddFiles(const ConfLine& line, std::vector<GpuFile>& files) {
+  ASSIGN_OR_RETURN(const auto paths, ExpandHostlist(line["file"].empty() ? line["files"] : line["file"]));
   for (const std::string_view path : paths) {
     const auto minor = ParseNumber<int>(path.substr(path.find_last_not_of("0123456789") + 1));
     if (!minor) return Invalid("cannot tell which GPU '{}' is, as its name does not end in a number", path);
-    minors.push_back(*minor);
+    files.push_back({ToLower(line["type"]), *minor});
   }
   return {};
 }
@@ -47,7 +52,32 @@ Status AddLine(const ConfLine& line, std::string_view node, Findings& findings) 
   if (!line["multiplefiles"].empty()) {
     return Fail(ErrorCode::kFailed, "with MultipleFiles, Slurm's indices count MIG slices and not GPUs");
   }
-  return AddFiles(line["file"].empty() ? line["files"] : line["file"], findings.minors);
+  return AddFiles(line, findings.files);
+}
+
+// The node's Gres= in slurm.conf, like "gpu:a100:2,gpu:t4:2", in lower case.
+Result<std::string> ConfiguredGres(const std::string& slurm_conf_path, std::string_view node) {
+  ASSIGN_OR_RETURN(const std::vector<ConfLine> lines, ReadConfLines(slurm_conf_path));
+  std::string_view by_default;
+  for (const ConfLine& line : lines) {
+    if (line["nodename"].empty()) continue;
+    const std::string_view gres = line["gres"].empty() ? by_default : line["gres"];
+    if (ToLower(line["nodename"]) == "default") by_default = gres;
+    ASSIGN_OR_RETURN(const bool relevant, IsAbout(line, node));
+    if (relevant) return ToLower(gres);
+  }
+  return Invalid("{} has no node {}", slurm_conf_path, node);
+}
+
+// Slurm goes through the types that slurm.conf gives the node, and takes the files of each in turn.
+Status GroupByType(std::vector<GpuFile>& files, const std::string& slurm_conf_path, std::string_view node) {
+  const auto is_like_first = [&](const GpuFile& file) { return file.type == files.front().type; };
+  if (std::ranges::all_of(files, is_like_first)) return {};
+  const Result<std::string> gres = ConfiguredGres(slurm_conf_path, node);
+  if (!gres) return Fail(ErrorCode::kFailed, "cannot order the types of GPUs: {}", gres.error().message);
+  std::ranges::stable_sort(files, {},
+                           [&](const GpuFile& file) { return gres->find("gpu:" + file.type + ":"); });
+  return {};
 }
 
 Rule RuleOf(std::string_view detection) {
@@ -80,10 +110,13 @@ Result<GpuOrder> ReadGpuOrder(const std::string& slurm_conf_path, std::string_vi
   }
   const Rule rule =
       RuleOf(findings.detection_for_node.empty() ? findings.detection_for_all : findings.detection_for_node);
-  if (rule == Rule::kAsListed && findings.minors.empty()) {
-    return Fail(ErrorCode::kNotFound, "{} names no GPU files for node {}", path, node);
+  if (rule == Rule::kAsListed) {
+    if (findings.files.empty()) return Fail(ErrorCode::kNotFound, "{} names no GPUs of node {}", path, node);
+    RETURN_IF_ERROR(GroupByType(findings.files, slurm_conf_path, node));
   }
-  return GpuOrder{.rule = rule, .minors = std::move(findings.minors)};
+  GpuOrder order{.rule = rule};
+  for (const GpuFile& file : findings.files) order.minors.push_back(file.minor);
+  return order;
 }
 
 std::vector<std::optional<int>> SlurmIndices(const GpuOrder& order,

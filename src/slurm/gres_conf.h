@@ -14,13 +14,13 @@ namespace fleetlens::slurm {
 
 struct GpuOrder {
   enum class Rule : uint8_t {
-    kAsListed,  // No AutoDetect: the order in which the files are written.
+    kAsListed,  // No AutoDetect: by type as slurm.conf has them, then as the files are written.
     kByPci,     // AutoDetect=nvml.
     kByMinor,   // Any other AutoDetect.
   };
 
   Rule rule = Rule::kAsListed;
-  std::vector<int> minors;  // From File=, in order. Empty for all GPUs.
+  std::vector<int> minors;  // From File=, in that order. Empty for all GPUs.
 
   bool operator==(const GpuOrder&) const = default;
 };

@@ -12,7 +12,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 Result<GpuOrder> Read(std::string_view gres_conf, std::string_view node = "n2") {
-  const TempFolder etc({{"slurm.conf", "ClusterName=lab\n"},
+  const TempFolder etc({{"slurm.conf",
+                         "ClusterName=lab\nNodeName=DEFAULT Gres=gpu:T4:2,gpu:a100:2\n"
+                         "NodeName=n1 Gres=gpu:4\nNodeName=n[2-3]\n"},
                         {"gres.conf", gres_conf},
                         {"queues/lab_gres.conf", "NodeName=n[1-4] Name=gpu File=/dev/nvidia[0-1]\n"}});
   return ReadGpuOrder(etc.Path("slurm.conf"), node);
@@ -24,6 +26,17 @@ TEST(ReadGpuOrder, FollowsTheFilesAsWritten) {
                       "nodename=n2 name=GPU \\\n  file=/dev/nvidia[0,3],/dev/nvidia1  # the rest\n"
                       "Name=shard Count=8 File=/dev/nvidia2\n")),
             (GpuOrder{Rule::kAsListed, {2, 0, 3, 1}}));
+}
+
+TEST(ReadGpuOrder, GroupsTypesAsSlurmConfListsThem) {
+  constexpr std::string_view kConf =
+      "Name=gpu Type=a100 File=/dev/nvidia0\n"
+      "Name=gpu Type=t4 File=/dev/nvidia3\n"
+      "Name=gpu Type=a100 File=/dev/nvidia2\n"
+      "Name=gpu Type=t4 File=/dev/nvidia1\n";
+  EXPECT_THAT(Must(Read(kConf, "n2")).minors, ElementsAre(3, 1, 0, 2));
+  EXPECT_THAT(Must(Read(kConf, "n1")).minors, ElementsAre(0, 3, 2, 1));
+  EXPECT_THAT(ErrorOf(Read(kConf, "dynamic1")), HasSubstr("has no node dynamic1"));
 }
 
 TEST(ReadGpuOrder, FollowsIncludes) {

@@ -1,5 +1,7 @@
 #include "slurm/json.h"
 
+#include <algorithm>
+
 #include "base/utf8.h"
 
 namespace fleetlens::slurm {
@@ -8,13 +10,29 @@ namespace {
 // Later than any job, and far from overflowing a Time.
 constexpr int64_t kLatestTimestamp = int64_t{1} << 40;
 
+// ToValidUtf8 for a hundred megabytes with a few bad bytes: only the pieces that need it take the slow way.
+std::string Repair(std::string_view text) {
+  constexpr size_t kPieceSize = 4096;
+  std::string repaired;
+  repaired.reserve(text.size() + kPieceSize);
+  while (!text.empty()) {
+    // A quote is never part of a longer character.
+    const std::string_view piece = text.substr(0, text.find('"', kPieceSize));
+    text.remove_prefix(piece.size());
+    if (simdjson::validate_utf8(piece)) {
+      repaired += piece;
+    } else {
+      repaired += ToValidUtf8(piece);
+    }
+  }
+  return repaired;
+}
+
 Status CheckErrors(Json document) {
   const std::vector<Json> errors = document["errors"].Children();
   if (errors.empty()) return {};
-  std::string_view cause = errors.front()["error"].Text();
-  if (cause.empty()) cause = errors.front()["description"].Text();
-  return Fail(ErrorCode::kUnavailable, "Slurm reports '{}'; check the controller with 'scontrol ping'",
-              cause);
+  return Fail(ErrorCode::kUnavailable, "it reports '{}' ({}); check that slurmctld is running",
+              errors.front()["description"].Text(), errors.front()["error"].Text());
 }
 
 }  // namespace
@@ -64,18 +82,33 @@ std::optional<Time> Json::Timestamp() const {
   return seconds > 0 && seconds < kLatestTimestamp ? std::optional(FromUnixSeconds(seconds)) : std::nullopt;
 }
 
-Status ForEachItem(std::string output, std::string_view key, const std::function<Status(Json)>& receive) {
+JsonRecord::JsonRecord(simdjson::dom::object object) {
+  members_.reserve(object.size());
+  for (const simdjson::dom::key_value_pair member : object) members_.push_back(member);
+}
+
+Json JsonRecord::operator[](std::string_view key) const {
+  const auto found = std::ranges::find(members_, key, &simdjson::dom::key_value_pair::key);
+  return found == members_.end() ? Json() : Json(found->value);
+}
+
+Status ForEachRecord(std::string output, std::string_view key,
+                     const std::function<Status(const JsonRecord&)>& receive) {
   // Slurm passes on whatever bytes a user put into a name.
-  if (!simdjson::validate_utf8(output)) output = ToValidUtf8(output);
+  if (!simdjson::validate_utf8(output)) output = Repair(output);
   simdjson::dom::parser parser;
   simdjson::dom::element root;
   if (const simdjson::error_code error = parser.parse(output).get(root); error != simdjson::SUCCESS) {
     return Invalid("it is not JSON: {}", simdjson::error_message(error));
   }
-  const Json document(root);
-  RETURN_IF_ERROR(CheckErrors(document));
-  if (!document[key].IsArray()) return Invalid("it has no list of {}", key);
-  for (const Json& item : document[key].Children()) RETURN_IF_ERROR(receive(item));
+  RETURN_IF_ERROR(CheckErrors(Json(root)));
+  simdjson::dom::array list;
+  if (root[key].get(list) != simdjson::SUCCESS) return Invalid("it has no list of {}", key);
+  for (const simdjson::dom::element item : list) {
+    simdjson::dom::object object;
+    if (item.get(object) != simdjson::SUCCESS) return Invalid("one of its {} is not an object", key);
+    RETURN_IF_ERROR(receive(JsonRecord(object)));
+  }
   return {};
 }
 

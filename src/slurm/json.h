@@ -51,8 +51,21 @@ class Json {
   std::optional<simdjson::dom::element> element_;
 };
 
-// Hands over each item of the list `key` of a command's output, until `receive` fails. The items last for
+// A job or a node. It has some hundred members, which are several times faster to search side by side than
+// in the parsed document.
+class JsonRecord {
+ public:
+  explicit JsonRecord(simdjson::dom::object object);
+
+  Json operator[](std::string_view key) const;
+
+ private:
+  std::vector<simdjson::dom::key_value_pair> members_;
+};
+
+// Hands over each record in the list `key` of a command's output, until `receive` fails. A record lasts for
 // that call only. kUnavailable if the output reports errors, as it does while slurmctld is down.
-Status ForEachItem(std::string output, std::string_view key, const std::function<Status(Json)>& receive);
+Status ForEachRecord(std::string output, std::string_view key,
+                     const std::function<Status(const JsonRecord&)>& receive);
 
 }  // namespace fleetlens::slurm

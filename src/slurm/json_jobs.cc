@@ -1,6 +1,5 @@
 #include "slurm/json_jobs.h"
 
-#include <algorithm>
 #include <map>
 
 #include "base/bytes.h"
@@ -10,7 +9,7 @@
 namespace fleetlens::slurm {
 namespace {
 
-std::string DisplayId(Json job) {
+std::string DisplayId(const JsonRecord& job) {
   if (const int64_t leader = job["het_job_id"].Number().value_or(0); leader != 0) {
     return fmt::format("{}+{}", leader, job["het_job_offset"].Number().value_or(0));
   }
@@ -28,7 +27,7 @@ Exit ExitOf(Json exit) {
   return {.code = exit["return_code"].Number<int>(), .signal = exit["signal"]["id"].Number<int>()};
 }
 
-bool IsExclusive(Json job) {
+bool IsExclusive(const JsonRecord& job) {
   // These come first because `whole` is also set where the node is shared with the same user or group.
   for (const std::string_view word : job["shared"].Words()) {
     if (word != "oversubscribe") return word == "none";
@@ -39,7 +38,7 @@ bool IsExclusive(Json job) {
   return job["job_resources"]["nodes"]["whole"].IsTrue();
 }
 
-Result<JobRecord> RecordOf(Json job) {
+Result<JobRecord> RecordOf(const JsonRecord& job) {
   const auto id = job["job_id"].Number();
   if (!id) return Invalid("it has no job_id");
   ASSIGN_OR_RETURN(const JobState state, ParseJobState(job["job_state"].Words()));
@@ -114,7 +113,7 @@ DetailsByNode DetailsFromCounts(Json nodes) {
   return details;
 }
 
-std::vector<NodeDetail> DetailsOf(Json json, const Job& job) {
+std::vector<NodeDetail> DetailsOf(const JsonRecord& json, const Job& job) {
   const Json resources = json["job_resources"];
   const Json counted = resources["nodes"]["allocation"];
   DetailsByNode by_node = counted.IsArray()
@@ -131,7 +130,7 @@ std::vector<NodeDetail> DetailsOf(Json json, const Job& job) {
   return details;
 }
 
-Result<Job> JobOf(Json json) {
+Result<Job> JobOf(const JsonRecord& json) {
   ASSIGN_OR_RETURN(const JobRecord record, RecordOf(json));
   ASSIGN_OR_RETURN(Job job, ToJob(record));
   if (!job.shares.empty()) ApplyDetails(DetailsOf(json, job), job);
@@ -142,7 +141,7 @@ Result<Job> JobOf(Json json) {
 
 Result<std::vector<Job>> ParseJsonJobs(std::string output) {
   std::vector<Job> jobs;
-  RETURN_IF_ERROR(ForEachItem(std::move(output), "jobs", [&](Json json) -> Status {
+  RETURN_IF_ERROR(ForEachRecord(std::move(output), "jobs", [&](const JsonRecord& json) -> Status {
     Result<Job> job = JobOf(json);
     if (!job) return Wrap(fmt::format("job {}", json["job_id"].Number().value_or(0)), job.error());
     jobs.push_back(*std::move(job));

@@ -10,13 +10,13 @@
 namespace fleetlens::slurm {
 namespace {
 
-int EffectiveCpus(Json node) {
+int EffectiveCpus(const JsonRecord& node) {
   if (const int cpus = node["effective_cpus"].Number<int>().value_or(0); cpus > 0) return cpus;
   // On 22.05 only the TRES leave out the CPUs that are set aside for the system.
   return ParseTres(node["tres"].Text()).cpus.value_or(node["cpus"].Number<int>().value_or(0));
 }
 
-Result<SchedulerNode> NodeOf(Json json) {
+Result<SchedulerNode> NodeOf(const JsonRecord& json) {
   SchedulerNode node{
       .name = std::string(json["name"].Text()),
       .hostname = std::string(json["hostname"].Text()),
@@ -42,7 +42,7 @@ Result<SchedulerNode> NodeOf(Json json) {
 
 Result<std::vector<SchedulerNode>> ParseJsonNodes(std::string output) {
   std::vector<SchedulerNode> nodes;
-  RETURN_IF_ERROR(ForEachItem(std::move(output), "nodes", [&](Json json) -> Status {
+  RETURN_IF_ERROR(ForEachRecord(std::move(output), "nodes", [&](const JsonRecord& json) -> Status {
     ASSIGN_OR_RETURN(SchedulerNode node, NodeOf(json));
     nodes.push_back(std::move(node));
     return {};
