@@ -16,11 +16,9 @@ endif()
 
 # In the order of docs/architecture.md: a folder uses only those before it.
 foreach(folder base model net prom slurm collect store analysis history agent server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt) #TMP
   add_subdirectory(src/${folder})
-  endif() #TMP
 endforeach()
 
-#TMPX install(TARGETS fleetlens)
+install(TARGETS fleetlens)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -135,8 +135,9 @@ std::optional<int64_t> FileSize(const std::string& path) {
 
 Result<UniqueFd> LockFile(const std::string& path) {
   ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(path, O_RDWR | O_CREAT));
-  if (flock(fd.get(), LOCK_EX | LOCK_NB) != 0) return SystemError("lock", path);
-  return fd;
+  if (flock(fd.get(), LOCK_EX | LOCK_NB) == 0) return fd;
+  if (errno == EWOULDBLOCK) return Fail(ErrorCode::kInUse, "another process has locked {}", path);
+  return SystemError("lock", path);
 }
 
 }  // namespace fleetlens

@@ -66,7 +66,7 @@ bool PathExists(const std::string& path);
 std::optional<int64_t> FileSize(const std::string& path);
 
 // An exclusive lock that lasts until the descriptor is closed or the process dies.
-// kUnavailable if someone else holds it.
+// kInUse if someone else holds it.
 Result<UniqueFd> LockFile(const std::string& path);
 
 }  // namespace fleetlens

@@ -14,7 +14,7 @@ std::unexpected<Error> SystemError(std::string_view action, std::string_view sub
   ErrorCode code = ErrorCode::kFailed;
   if (number == ENOENT) code = ErrorCode::kNotFound;
   if (number == EACCES || number == EPERM) code = ErrorCode::kDenied;
-  if (number == ENOSPC || number == EDQUOT || number == EWOULDBLOCK) code = ErrorCode::kUnavailable;
+  if (number == ENOSPC || number == EDQUOT) code = ErrorCode::kUnavailable;
   return Fail(code, "cannot {} {}: {}", action, subject, std::generic_category().message(number));
 }
 

@@ -17,6 +17,7 @@ enum class ErrorCode : uint8_t {
   kInvalid,      // The input is wrong; trying again will not help.
   kNotFound,     // The thing asked for does not exist.
   kDenied,       // It needs rights or a token that the caller lacks.
+  kInUse,        // Another process has it.
   kUnavailable,  // It may work later.
 };
 

@@ -33,6 +33,9 @@ struct NodeShare {
   bool operator==(const NodeShare&) const = default;
 };
 
+// The names under which a node's samples may come: its own, and then its aliases.
+std::vector<std::string> HostNames(const NodeShare& share);
+
 // The numbers are stored in the ledger.
 enum class JobPhase : uint8_t {
   kWaiting = 0,     // Pending, or waiting for its nodes to boot.

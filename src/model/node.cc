@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/text.h"
 
@@ -21,6 +22,24 @@ bool IsSchedulable(const SchedulerNode& node) {
 
 std::string FullState(const SchedulerNode& node) {
   return node.flags.empty() ? node.state : node.state + "+" + Join(node.flags, "+");
+}
+
+std::map<std::string, std::vector<std::string>> UniqueAliases(std::span<const SchedulerNode> nodes) {
+  std::map<std::string_view, std::set<std::string_view>> owners;
+  for (const SchedulerNode& node : nodes) {
+    const std::string_view first_label = Cut(node.hostname, ".").first;
+    const std::string_view short_name = IsDigits(first_label) ? node.hostname : first_label;
+    for (const std::string_view alias : {std::string_view(node.name), std::string_view(node.hostname),
+                                         short_name, std::string_view(node.address)}) {
+      if (!alias.empty()) owners[alias].insert(node.name);
+    }
+  }
+  std::map<std::string, std::vector<std::string>> aliases;
+  for (const auto& [alias, names] : owners) {
+    if (names.size() == 1 && *names.begin() != alias)
+      aliases[std::string(*names.begin())].emplace_back(alias);
+  }
+  return aliases;
 }
 
 Instance InstanceOf(const Series& info) {

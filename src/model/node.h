@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +36,9 @@ bool IsSchedulable(const SchedulerNode& node);
 
 // Like "IDLE+DRAIN".
 std::string FullState(const SchedulerNode& node);
+
+// By node name, the host names and addresses that belong to that node alone.
+std::map<std::string, std::vector<std::string>> UniqueAliases(std::span<const SchedulerNode> nodes);
 
 // The machine behind a node's name, for one boot. Fields that are not known are empty.
 struct Instance {

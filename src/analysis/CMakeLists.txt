@@ -1,0 +1,1 @@
+fleetlens_library(analysis PUBLIC fleetlens_model)

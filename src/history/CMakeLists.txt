@@ -1,0 +1,1 @@
+fleetlens_library(history PUBLIC fleetlens_store)

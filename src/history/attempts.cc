@@ -1,0 +1,177 @@
+#include "history/attempts.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace fleetlens {
+namespace {
+
+constexpr std::string_view kRequeuedState = "REQUEUED";
+
+enum class Source : uint8_t { kQueue, kAccounting };
+
+bool RestartedSince(const Job& run, const Job& record) {
+  return run.restarts && record.restarts && *record.restarts > *run.restarts;
+}
+
+// A requeue resets the submit time, so it tells attempts apart where the start does not.
+bool SameSubmission(const Job& run, const Job& record) {
+  return run.submit && run.submit == record.submit && !RestartedSince(run, record) &&
+         !RestartedSince(record, run);
+}
+
+bool Overlap(const Job& a, const Job& b) {
+  return *a.start < b.end.value_or(Time::max()) && *b.start < a.end.value_or(Time::max());
+}
+
+template <typename Predicate>
+Run* FindRun(std::vector<Run>& runs, Predicate matches) {
+  const auto found = std::ranges::find_if(runs, matches);
+  return found == runs.end() ? nullptr : &*found;
+}
+
+Run* FindAttempt(std::vector<Run>& runs, const Job& record, Source source) {
+  if (record.start) {
+    if (Run* same = FindRun(runs, [&](const Run& run) { return run.job.start == record.start; })) return same;
+    // Slurm moves the start when a job's nodes have booted, or when it is resized.
+    Run* moved = FindRun(runs, [&](const Run& run) {
+      return run.job.start && SameSubmission(run.job, record) && Overlap(run.job, record);
+    });
+    if (moved != nullptr) return moved;
+  }
+  // A run that has only waited so far becomes the attempt that it waited for.
+  return FindRun(runs, [&](const Run& run) {
+    if (run.job.start) return false;
+    if (source == Source::kQueue && !run.job.end) return true;
+    if (!SameSubmission(run.job, record)) return false;
+    const bool outcome_known = run.job.end && !run.end_estimated;
+    if (outcome_known) return !record.start && record.end.has_value();
+    return record.state != kRequeuedState || run.job.restarts.value_or(0) == 0;
+  });
+}
+
+bool NamesDevices(const Job& job) {
+  return std::ranges::any_of(job.shares, [](const NodeShare& share) { return !share.grants.empty(); });
+}
+
+void Update(Run& run, Job record, Source source) {
+  Job& known = run.job;
+  if (known.end && !run.end_estimated && (source == Source::kAccounting || !record.end)) return;
+  if (known.start) {
+    record.start = known.start;
+    // Slurm forgets which GPUs a job had as soon as it ends.
+    if (!NamesDevices(record) || NamesDevices(known)) record.shares = std::move(known.shares);
+    if (!record.gpus) record.gpus = known.gpus;
+  }
+  if (source == Source::kAccounting) {
+    record.name = std::move(known.name);  // Accounting keeps only the ASCII of it.
+    record.restarts = known.restarts;
+    if (!record.time_limit) record.time_limit = known.time_limit;
+  }
+  if (record.sluid.empty()) record.sluid = std::move(known.sluid);
+  known = std::move(record);
+  run.end_estimated = false;
+}
+
+Run& Apply(std::vector<Run>& runs, const Job& record, Source source) {
+  Run* run = FindAttempt(runs, record, source);
+  if (run == nullptr) return runs.emplace_back(Run{.job = record});
+  Update(*run, record, source);
+  return *run;
+}
+
+void EndByEstimate(Run& run, std::string_view state, Time end) {
+  Job& job = run.job;
+  job.phase = JobPhase::kFinished;
+  job.state = state;
+  job.reason.clear();
+  job.end = std::max(end, job.start.value_or(job.submit.value_or(end)));
+  run.end_estimated = true;
+}
+
+// `successor` is what the id is doing now.
+void EndAsSuperseded(Run& run, const Job& successor, Look look) {
+  if (!RestartedSince(run.job, successor)) {
+    EndByEstimate(run, kUnknownState, look.previous);
+    return;
+  }
+  // The next attempt was submitted at the moment at which this one was requeued.
+  const bool next = *successor.restarts == *run.job.restarts + 1;
+  const Time requeued = next ? successor.submit.value_or(look.previous) : look.previous;
+  EndByEstimate(run, kRequeuedState,
+                std::min(std::max(requeued, look.previous), successor.start.value_or(look.now)));
+}
+
+// While a requeued job is cleaned up, its record has the next attempt's count and a start that never was.
+void ApplyCompleting(std::vector<Run>& runs, const Job& record, Look look) {
+  for (Run& run : runs) {
+    if (run.job.end) continue;
+    if (run.job.start && RestartedSince(run.job, record)) {
+      EndByEstimate(run, kRequeuedState, look.now);
+    } else {
+      run.job.state = record.state;
+      run.job.phase = record.phase;
+    }
+  }
+}
+
+// Cancelling a job during that clean-up leaves the same false start in its final record.
+Job WithoutFalseStart(Job record, const std::vector<Run>& runs) {
+  const auto was_requeued = [&](const Run& run) {
+    return run.job.submit == record.submit && RestartedSince(run.job, record);
+  };
+  if (record.start && record.start == record.end && std::ranges::any_of(runs, was_requeued)) {
+    record.start.reset();
+    record.shares.clear();
+  }
+  return record;
+}
+
+// Accounting before Slurm 24.11 has no restart count, so there an attempt is known by how the last ended.
+bool Continues(const Job& earlier, const Job& later) {
+  const std::string& state = earlier.state;
+  return earlier.user == later.user &&
+         (state == kRequeuedState || state == "NODE_FAIL" || state == "PREEMPTED");
+}
+
+void NumberAttempts(std::vector<Run>& runs) {
+  std::vector<Run*> ordered;
+  ordered.reserve(runs.size());
+  for (Run& run : runs) ordered.push_back(&run);
+  std::ranges::stable_sort(ordered, {}, [](const Run* run) {
+    return std::tuple(run->job.submit, !run->job.start, run->job.start);
+  });
+  const Run* earlier = nullptr;
+  for (Run* run : ordered) {
+    const bool continues = earlier != nullptr && Continues(earlier->job, run->job);
+    run->attempt = 1 + run->job.restarts.value_or(continues ? earlier->attempt : 0);
+    earlier = run;
+  }
+}
+
+}  // namespace
+
+void ApplyQueueRecord(std::vector<Run>& runs, const Job& record, Look look) {
+  if (record.phase == JobPhase::kCompleting) {
+    ApplyCompleting(runs, record, look);
+    return;
+  }
+  const Run& current = Apply(runs, WithoutFalseStart(record, runs), Source::kQueue);
+  for (Run& run : runs) {
+    if (&run != &current && !run.job.end) EndAsSuperseded(run, record, look);
+  }
+  NumberAttempts(runs);
+}
+
+void ApplyAbsence(std::vector<Run>& runs, Look look) {
+  for (Run& run : runs) {
+    if (!run.job.end) EndByEstimate(run, kUnknownState, look.previous);
+  }
+}
+
+void ApplyAccountingRecord(std::vector<Run>& runs, const Job& record) {
+  Apply(runs, record, Source::kAccounting);
+  NumberAttempts(runs);
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,75 @@
+#include "history/recorder.h"
+
+#include <functional>
+#include <unordered_set>
+
+#include "history/attempts.h"
+#include "history/node_directory.h"
+#include "store/ledger/ledger.h"
+#include "store/ledger/node_table.h"
+#include "store/ledger/run_table.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr std::string_view kQueueTimeFact = "queue_time";
+
+// Saves the runs of a job id that `change` alters. Sets `estimated` if one of them has an estimated end.
+Status ChangeRuns(Database& database, std::string_view job_id, bool& estimated,
+                  const std::function<void(std::vector<Run>&)>& change) {
+  ASSIGN_OR_RETURN(const std::vector<Run> before, LoadRunsOfJob(database, job_id));
+  std::vector<Run> after = before;
+  change(after);
+  for (size_t i = 0; i < after.size(); ++i) {
+    if (i < before.size() && before[i] == after[i]) continue;
+    estimated |= after[i].end_estimated;
+    RETURN_IF_ERROR(SaveRun(database, after[i]));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
+                         Time now) {
+  ASSIGN_OR_RETURN(const auto previous, LastQueueTime(database));
+  const Look look{previous.value_or(now), now};
+  const NodeDirectory directory(nodes);
+  bool estimated = false;
+
+  std::unordered_set<std::string_view> listed;
+  for (const Job& job : jobs) {
+    listed.insert(job.job_id);
+    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, estimated, [&](std::vector<Run>& runs) {
+      ApplyQueueRecord(runs, directory.Complete(job), look);
+    }));
+  }
+  ASSIGN_OR_RETURN(const auto open, LoadOpenJobIds(database));
+  for (const std::string& job_id : open) {
+    if (listed.contains(job_id)) continue;
+    RETURN_IF_ERROR(
+        ChangeRuns(database, job_id, estimated, [&](std::vector<Run>& runs) { ApplyAbsence(runs, look); }));
+  }
+  RETURN_IF_ERROR(SaveSchedulerNodes(database, nodes));
+  RETURN_IF_ERROR(SetFact(database, kQueueTimeFact, UnixMillis(now)));
+  return estimated;
+}
+
+Status RecordAccounting(Database& database, std::span<const Job> finished,
+                        std::span<const SchedulerNode> nodes) {
+  const NodeDirectory directory(nodes);
+  bool estimated = false;
+  for (const Job& job : finished) {
+    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, estimated, [&](std::vector<Run>& runs) {
+      ApplyAccountingRecord(runs, directory.Complete(job));
+    }));
+  }
+  return {};
+}
+
+Result<std::optional<Time>> LastQueueTime(Database& database) {
+  ASSIGN_OR_RETURN(const auto millis, GetFact(database, kQueueTimeFact));
+  return millis ? std::optional(FromUnixMillis(*millis)) : std::nullopt;
+}
+
+}  // namespace fleetlens

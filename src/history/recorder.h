@@ -1,0 +1,24 @@
+// Writes what the scheduler says into the ledger. Call each within a transaction.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "model/job.h"
+#include "model/node.h"
+#include "store/database.h"
+
+namespace fleetlens {
+
+// Both lists are whole, from a look at the scheduler that succeeded: a job that is absent has ended.
+// Returns whether a run was ended by estimate, which accounting could improve on.
+Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
+                         Time now);
+
+Status RecordAccounting(Database& database, std::span<const Job> finished,
+                        std::span<const SchedulerNode> nodes);
+
+// The time of the last RecordQueue.
+Result<std::optional<Time>> LastQueueTime(Database& database);
+
+}  // namespace fleetlens

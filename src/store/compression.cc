@@ -1,0 +1,40 @@
+#include "store/compression.h"
+
+#include <zstd.h>
+
+#include <memory>
+
+#include "base/bytes.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr unsigned long long kLargestContent = 1 * kGiB;
+
+}  // namespace
+
+std::string Compress(std::string_view bytes) {
+  thread_local const std::unique_ptr<ZSTD_CCtx, size_t (*)(ZSTD_CCtx*)> kContext(ZSTD_createCCtx(),
+                                                                                 ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(kContext.get(), ZSTD_c_checksumFlag, 1);
+  std::string compressed(ZSTD_compressBound(bytes.size()), '\0');
+  // With room for the worst case, only a lack of memory makes this fail, and then resize throws.
+  compressed.resize(
+      ZSTD_compress2(kContext.get(), compressed.data(), compressed.size(), bytes.data(), bytes.size()));
+  return compressed;
+}
+
+Result<std::string> Decompress(std::string_view compressed) {
+  thread_local const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> kContext(ZSTD_createDCtx(),
+                                                                                 ZSTD_freeDCtx);
+  const unsigned long long size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
+  if (size > kLargestContent) return Invalid("compressed data is damaged: it has no valid size");
+  std::string bytes(size, '\0');
+  const size_t outcome =
+      ZSTD_decompressDCtx(kContext.get(), bytes.data(), size, compressed.data(), compressed.size());
+  if (ZSTD_isError(outcome) != 0)
+    return Invalid("compressed data is damaged: {}", ZSTD_getErrorName(outcome));
+  return bytes;
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,50 @@
+// The ledger is the permanent record: runs, what they used, and what stood behind each node's name.
+// The *_table.h files beside this one hold its queries; schema.cc has its tables.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "store/database.h"
+
+namespace fleetlens {
+
+// Thread-safe. Reads see the last commit, and do not wait for a write.
+class Ledger {
+ public:
+  // Creates the file if it is missing. One that is damaged, or newer than we are, is refused untouched.
+  static Result<std::unique_ptr<Ledger>> Open(const std::string& path);
+
+  // Runs `body` in a transaction, which is on disk when this returns.
+  Status Write(const std::function<Status(Database&)>& body);
+
+  // Runs `body` on one snapshot, and returns its result.
+  template <typename Body>
+  auto Read(Body body) const -> std::invoke_result_t<Body, Database&> {
+    const std::lock_guard lock(reader_mutex_);
+    std::optional<std::invoke_result_t<Body, Database&>> result;
+    RETURN_IF_ERROR(reader_.Transaction([&] {
+      result = body(reader_);
+      return Status();
+    }));
+    return *std::move(result);
+  }
+
+ private:
+  Ledger(Database writer, Database reader) : writer_(std::move(writer)), reader_(std::move(reader)) {}
+
+  std::mutex writer_mutex_;
+  Database writer_;
+  mutable std::mutex reader_mutex_;
+  mutable Database reader_;
+};
+
+// Small facts that outlive a restart, such as how far accounting has been read.
+Result<std::optional<int64_t>> GetFact(Database& database, std::string_view name);
+Status SetFact(Database& database, std::string_view name, int64_t value);
+
+}  // namespace fleetlens

@@ -1,0 +1,161 @@
+#include "store/ledger/node_table.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr std::string_view kAgentSource = "agent";
+
+std::vector<std::string> SplitList(std::string_view text) {
+  const std::vector<std::string_view> parts = Split(text, ",");
+  return {parts.begin(), parts.end()};
+}
+
+NodeRecord ToRecord(SqlRow& row) {
+  NodeRecord record;
+  SchedulerNode& node = record.scheduler.emplace();
+  row.Scan(node.name, node.hostname, node.address, node.state, node.reason, node.cpus, node.cpus_allocated,
+           node.memory_bytes, node.memory_allocated_bytes, node.gpus, node.gpus_allocated, record.listed);
+  node.flags = SplitList(row.Get<std::string>());
+  node.partitions = SplitList(row.Get<std::string>());
+  record.name = node.name;
+  return record;
+}
+
+Observation<Instance> ToInstance(SqlRow& row) {
+  Observation<Instance> seen;
+  Instance& what = seen.what;
+  row.Scan(seen.node, what.instance_id, what.instance_type, what.boot_id, what.addresses, seen.first_seen,
+           seen.last_seen);
+  return seen;
+}
+
+Observation<Device> ToDevice(SqlRow& row) {
+  Observation<Device> seen;
+  Device& what = seen.what;
+  row.Scan(seen.node, what.id, what.index, what.minor, what.scheduler_index, what.model, seen.first_seen,
+           seen.last_seen);
+  return seen;
+}
+
+// All nodes, without instances. An agent that goes by an alias of a listed node is that node.
+Result<std::vector<NodeRecord>> LoadBareNodes(Database& database) {
+  ASSIGN_OR_RETURN(auto records, Select(database, "SELECT * FROM nodes", {}, ToRecord));
+  std::vector<SchedulerNode> listed;
+  for (const NodeRecord& record : records) {
+    if (record.listed) listed.push_back(*record.scheduler);
+  }
+  auto aliases = UniqueAliases(listed);
+  std::set<std::string> taken;
+  for (NodeRecord& record : records) {
+    record.hosts = std::move(aliases[record.name]);
+    record.hosts.insert(record.hosts.begin(), record.name);
+    taken.insert(record.hosts.begin(), record.hosts.end());
+  }
+  ASSIGN_OR_RETURN(const auto seen,
+                   Select<std::string>(database, "SELECT DISTINCT node FROM instance_observations", {}));
+  for (const std::string& name : seen) {
+    if (!taken.contains(name)) records.push_back({.name = name, .hosts = {name}});
+  }
+  return records;
+}
+
+Status LoadInstances(Database& database, NodeRecord& record, int most) {
+  for (const std::string& host : record.hosts) {
+    ASSIGN_OR_RETURN(
+        const auto seen,
+        Select(database,
+               "SELECT node, instance_id, instance_type, boot_id, addresses, first_seen, last_seen "
+               "FROM instance_observations WHERE node = ? ORDER BY last_seen DESC LIMIT ?",
+               {host, most}, ToInstance));
+    record.instances.insert(record.instances.end(), seen.begin(), seen.end());
+  }
+  std::ranges::sort(record.instances, std::greater(), &Observation<Instance>::last_seen);
+  if (std::ssize(record.instances) > most) record.instances.resize(static_cast<size_t>(most));
+  return {};
+}
+
+}  // namespace
+
+Status SaveSchedulerNodes(Database& database, std::span<const SchedulerNode> nodes) {
+  ASSIGN_OR_RETURN(auto records, Select(database, "SELECT * FROM nodes WHERE listed", {}, ToRecord));
+  std::map<std::string, SchedulerNode> before;
+  for (NodeRecord& record : records) before.emplace(record.name, *std::move(record.scheduler));
+  for (const SchedulerNode& node : nodes) {
+    if (const auto entry = before.extract(node.name); entry && entry.mapped() == node) continue;
+    RETURN_IF_ERROR(
+        database.Execute("INSERT OR REPLACE INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?)",
+                         {node.name, node.hostname, node.address, node.state, node.reason, node.cpus,
+                          node.cpus_allocated, node.memory_bytes, node.memory_allocated_bytes, node.gpus,
+                          node.gpus_allocated, Join(node.flags, ","), Join(node.partitions, ",")}));
+  }
+  for (const auto& [name, node] : before) {
+    RETURN_IF_ERROR(database.Execute("UPDATE nodes SET listed = 0 WHERE name = ?", {name}));
+  }
+  return {};
+}
+
+Status SaveObservation(Database& database, const Observation<Instance>& observation) {
+  const auto& [node, what, first_seen, last_seen] = observation;
+  return database.Execute(
+      "INSERT INTO instance_observations VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+      "first_seen = min(first_seen, excluded.first_seen), last_seen = max(last_seen, excluded.last_seen)",
+      {node, kAgentSource, what.instance_id, what.instance_type, what.boot_id, what.addresses, first_seen,
+       last_seen});
+}
+
+Status SaveObservation(Database& database, const Observation<Device>& observation) {
+  const auto& [node, what, first_seen, last_seen] = observation;
+  return database.Execute(
+      "INSERT INTO device_observations VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+      "first_seen = min(first_seen, excluded.first_seen), last_seen = max(last_seen, excluded.last_seen)",
+      {node, what.id, what.index, what.minor, what.scheduler_index, what.model, first_seen, last_seen});
+}
+
+Result<std::vector<NodeRecord>> LoadNodes(Database& database) {
+  ASSIGN_OR_RETURN(auto records, LoadBareNodes(database));
+  for (NodeRecord& record : records) RETURN_IF_ERROR(LoadInstances(database, record, 1));
+  std::ranges::sort(records, NaturalLess, &NodeRecord::name);
+  return records;
+}
+
+Result<NodeRecord> FindNode(Database& database, std::string_view key, int most_instances) {
+  ASSIGN_OR_RETURN(auto records, LoadBareNodes(database));
+  const auto find = [&](std::string_view host) {
+    return std::ranges::find_if(records,
+                                [&](const NodeRecord& r) { return std::ranges::count(r.hosts, host) > 0; });
+  };
+  auto found = find(key);
+  if (found == records.end() && !key.empty()) {
+    ASSIGN_OR_RETURN(const auto hosts, Select<std::string>(database, R"(
+        SELECT node, last_seen FROM instance_observations
+          WHERE instance_id = ?1 OR instr(',' || addresses || ',', ',' || ?1 || ',')
+        UNION ALL SELECT node, last_seen FROM device_observations WHERE device_id = ?1
+        ORDER BY last_seen DESC LIMIT 1)",
+                                                           {key}));
+    if (!hosts.empty()) found = find(hosts.front());
+  }
+  if (found == records.end()) {
+    return Fail(ErrorCode::kNotFound, "no node has had the name, address, instance id or GPU UUID '{}'", key);
+  }
+  RETURN_IF_ERROR(LoadInstances(database, *found, most_instances));
+  return std::move(*found);
+}
+
+Result<std::vector<Observation<Device>>> LoadDevices(Database& database, const NodeRecord& node) {
+  if (node.instances.empty()) return {};
+  const Observation<Instance>& latest = node.instances.front();
+  // With max(), SQLite takes the other columns from the row that has it.
+  return Select(
+      database,
+      "SELECT node, device_id, driver_index, minor, scheduler_index, model, first_seen, max(last_seen) "
+      "FROM device_observations WHERE node = ? AND last_seen >= ? GROUP BY device_id ORDER BY driver_index",
+      {latest.node, latest.first_seen}, ToDevice);
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,40 @@
+// Nodes in the ledger: as the scheduler lists them, and as their agents describe them.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/node.h"
+#include "store/database.h"
+
+namespace fleetlens {
+
+struct NodeRecord {
+  std::string name;
+  std::optional<SchedulerNode> scheduler;        // As it was last listed, if it ever was.
+  bool listed = false;                           // Whether the scheduler still lists it.
+  std::vector<std::string> hosts;                // The names under which its samples may come.
+  std::vector<Observation<Instance>> instances;  // Latest first.
+};
+
+// `nodes` is the scheduler's whole list.
+Status SaveSchedulerNodes(Database& database, std::span<const SchedulerNode> nodes);
+
+// Each widens the time of an equal observation, if there is one.
+Status SaveObservation(Database& database, const Observation<Instance>& observation);
+Status SaveObservation(Database& database, const Observation<Device>& observation);
+
+// Every node that the scheduler or an agent has told of, in natural order, each with its latest instance.
+Result<std::vector<NodeRecord>> LoadNodes(Database& database);
+
+// The node with that name, alias, address, instance id or device id, with up to `most_instances`
+// instances. Where several have had it, the latest. kNotFound if none has.
+Result<NodeRecord> FindNode(Database& database, std::string_view key, int most_instances);
+
+// The devices of the node's latest instance.
+Result<std::vector<Observation<Device>>> LoadDevices(Database& database, const NodeRecord& node);
+
+}  // namespace fleetlens

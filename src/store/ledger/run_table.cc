@@ -1,0 +1,150 @@
+#include "store/ledger/run_table.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/text.h"
+#include "store/ledger/usage_table.h"
+
+namespace fleetlens {
+namespace {
+
+// The columns of a run, and its fields in the same order.
+constexpr std::string_view kColumns =
+    "attempt, end_estimated, cluster, job_id, display_id, group_id, sluid, restarts, name, user, account, "
+    "partition, qos, state, reason, exit_code, signal, submit_time, start_time, end_time, time_limit, cpus, "
+    "memory_bytes, gpus, node_count, phase";
+
+auto FieldsBeforePhase(auto& run) {
+  auto& job = run.job;
+  return std::tie(run.attempt, run.end_estimated, job.cluster, job.job_id, job.display_id, job.group_id,
+                  job.sluid, job.restarts, job.name, job.user, job.account, job.partition, job.qos, job.state,
+                  job.reason, job.exit_code, job.signal, job.submit, job.start, job.end, job.time_limit,
+                  job.cpus, job.memory_bytes, job.gpus, job.node_count);
+}
+
+std::string Placeholders() { return Join(std::vector<std::string>(Split(kColumns, ",").size(), "?"), ","); }
+
+Run ToRun(SqlRow& row) {
+  Run run{.id = row.Get<int64_t>()};
+  std::apply([&](auto&... fields) { row.Scan(fields...); }, FieldsBeforePhase(run));
+  run.job.phase = static_cast<JobPhase>(row.Get<int>());
+  return run;
+}
+
+NodeShare ToShare(SqlRow& row) {
+  NodeShare share;
+  std::string aliases;
+  std::string grants;
+  row.Scan(share.node, aliases, share.cpus, share.memory_bytes, share.gpus, share.whole, grants);
+  for (const std::string_view alias : Split(aliases, ",")) share.aliases.emplace_back(alias);
+  for (const std::string_view grant : Split(grants, ",")) {
+    const auto [index, fraction] = Cut(grant, ":");
+    share.grants.push_back({ParseNumber<int>(index).value_or(0), ParseNumber<double>(fraction).value_or(1)});
+  }
+  return share;
+}
+
+Result<std::vector<Run>> LoadRuns(Database& database, std::string_view condition,
+                                  const std::vector<SqlValue>& parameters) {
+  const std::string sql =
+      fmt::format("SELECT id, {} FROM runs WHERE {} ORDER BY listed_time, attempt, id", kColumns, condition);
+  ASSIGN_OR_RETURN(auto runs, Select(database, sql, parameters, ToRun));
+  for (Run& run : runs) {
+    if (!run.job.start) continue;
+    ASSIGN_OR_RETURN(run.job.shares, Select(database,
+                                            "SELECT node, aliases, cpus, memory_bytes, gpus, whole, grants "
+                                            "FROM run_nodes WHERE run_id = ? ORDER BY position",
+                                            {run.id}, ToShare));
+  }
+  return runs;
+}
+
+Status SaveShares(Database& database, int64_t id, const Job& job) {
+  RETURN_IF_ERROR(database.Execute("DELETE FROM run_nodes WHERE run_id = ?", {id}));
+  RETURN_IF_ERROR(database.Execute("DELETE FROM run_hosts WHERE run_id = ?", {id}));
+  int position = 0;
+  for (const NodeShare& share : job.shares) {
+    std::vector<std::string> grants;
+    for (const GpuGrant& grant : share.grants)
+      grants.push_back(fmt::format("{}:{}", grant.index, grant.share));
+    RETURN_IF_ERROR(database.Execute("INSERT INTO run_nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                                     {id, position++, share.node, Join(share.aliases, ","), share.cpus,
+                                      share.memory_bytes, share.gpus, share.whole, Join(grants, ",")}));
+    for (const std::string& host : HostNames(share)) {
+      RETURN_IF_ERROR(database.Execute("INSERT OR IGNORE INTO run_hosts VALUES (?, ?, ?)",
+                                       {host, job.end.value_or(Time::max()), id}));
+    }
+  }
+  return {};
+}
+
+// From when usage that was worked out for `before` does not hold for `after`.
+std::optional<Time> OutdatedFrom(const Job& before, const Job& after) {
+  if (!after.start) return std::nullopt;
+  if (before.start != after.start || before.shares != after.shares || before.sluid != after.sluid)
+    return after.start;
+  if (before.end == after.end) return std::nullopt;
+  return std::min(before.end.value_or(Time::max()), after.end.value_or(Time::max()));
+}
+
+}  // namespace
+
+Result<int64_t> SaveRun(Database& database, const Run& run) {
+  static const std::string kInsert =
+      fmt::format("INSERT INTO runs ({}) VALUES ({})", kColumns, Placeholders());
+  static const std::string kUpdate =
+      fmt::format("UPDATE runs SET ({}) = ({}) WHERE id = ?", kColumns, Placeholders());
+  auto parameters = std::apply([](const auto&... fields) { return std::vector<SqlValue>{fields...}; },
+                               FieldsBeforePhase(run));
+  parameters.emplace_back(std::to_underlying(run.job.phase));
+
+  Run before;
+  if (run.id == 0) {
+    RETURN_IF_ERROR(database.Execute(kInsert, parameters));
+    before.id = database.last_inserted_id();
+  } else {
+    ASSIGN_OR_RETURN(before, LoadRun(database, run.id));
+    parameters.emplace_back(run.id);
+    RETURN_IF_ERROR(database.Execute(kUpdate, parameters));
+  }
+  if (const auto from = OutdatedFrom(before.job, run.job)) {
+    RETURN_IF_ERROR(SaveShares(database, before.id, run.job));
+    RETURN_IF_ERROR(MarkRunStale(database, before.id, *from));
+  }
+  return before.id;
+}
+
+Result<Run> LoadRun(Database& database, int64_t id) {
+  ASSIGN_OR_RETURN(auto runs, LoadRuns(database, "id = ?", {id}));
+  if (runs.empty()) return Fail(ErrorCode::kNotFound, "the ledger has no run {}", id);
+  return std::move(runs.front());
+}
+
+Result<std::vector<Run>> LoadRunsOfJob(Database& database, std::string_view job_id) {
+  return LoadRuns(database, "job_id = ?", {job_id});
+}
+
+Result<std::vector<Run>> LoadRunsOfGroup(Database& database, std::string_view group_id) {
+  return LoadRuns(database, "group_id = ?1 OR job_id = ?1", {group_id});
+}
+
+Result<std::vector<Run>> LoadRunsOfTask(Database& database, std::string_view group_id,
+                                        std::string_view display_id) {
+  return LoadRuns(database, "group_id = ? AND (display_id = ? OR display_id LIKE '%[%')",
+                  {group_id, display_id});
+}
+
+Result<std::optional<Time>> LoadNextStart(Database& database, const Job& job) {
+  std::optional<Time> start;
+  RETURN_IF_ERROR(database.Query("SELECT min(start_time) FROM runs WHERE job_id = ? AND start_time > ?",
+                                 {job.job_id, job.start}, [&](SqlRow& row) { row.Scan(start); }));
+  return start;
+}
+
+Result<std::vector<std::string>> LoadOpenJobIds(Database& database) {
+  return Select<std::string>(database, "SELECT job_id FROM runs INDEXED BY runs_open WHERE end_time IS NULL",
+                             {});
+}
+
+}  // namespace fleetlens

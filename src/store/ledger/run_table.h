@@ -1,0 +1,35 @@
+// Runs and their nodes in the ledger.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "model/job.h"
+#include "store/database.h"
+
+namespace fleetlens {
+
+// Inserts a run whose id is 0, and updates any other. What that outdates of its usage is marked stale.
+// Returns the id.
+Result<int64_t> SaveRun(Database& database, const Run& run);
+
+// kNotFound if there is none.
+Result<Run> LoadRun(Database& database, int64_t id);
+
+// All of these are oldest first.
+Result<std::vector<Run>> LoadRunsOfJob(Database& database, std::string_view job_id);
+// Those of the job with this raw id, and of all the tasks or components that go by it.
+Result<std::vector<Run>> LoadRunsOfGroup(Database& database, std::string_view group_id);
+
+// Those of one task or component ("4_1", "5+1"), and the array's records for ranges of waiting tasks.
+Result<std::vector<Run>> LoadRunsOfTask(Database& database, std::string_view group_id,
+                                        std::string_view display_id);
+
+// The start of the next run with the same raw id, if there is one.
+Result<std::optional<Time>> LoadNextStart(Database& database, const Job& job);
+
+// The raw ids of the jobs that have a run which has not ended.
+Result<std::vector<std::string>> LoadOpenJobIds(Database& database);
+
+}  // namespace fleetlens

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "store/series/batch.h"
+#include "store/series/chunk.h"
+
+namespace fleetlens {
+
+// The samples that are not in chunks yet, in memory at a few bytes each. It takes them in any order and
+// keeps duplicates: appending stays cheap, and readers sort. Not thread-safe.
+class Head {
+ public:
+  void Append(const NodeBatch& batch);
+
+  // Appends the points of a node's wanted series to `columns`, in the order in which they came.
+  void Read(const std::string& node, const ColumnFilter& wanted, Columns& columns) const;
+
+  std::vector<std::string> Nodes() const;
+
+  // Roughly the memory that it holds.
+  int64_t bytes() const { return bytes_; }
+
+ private:
+  struct Column {
+    uint16_t row = 0;
+    Point last;
+    Duration last_step{};
+    std::string changes;  // For each point, the change of step and of value.
+  };
+
+  using ColumnsByKey = std::unordered_map<std::string, std::vector<Column>>;
+
+  std::unordered_map<std::string, ColumnsByKey> nodes_;
+  int64_t bytes_ = 0;
+};
+
+}  // namespace fleetlens

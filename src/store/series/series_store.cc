@@ -1,0 +1,172 @@
+#include "store/series/series_store.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "store/series/buckets.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr std::string_view kLogFormat = "series log 1";
+
+// Longer chunks compress better; these bound the memory, and the replay after a crash.
+constexpr Duration kOldestHead = 30min;
+constexpr int64_t kLargestHead = 64 * kMiB;
+constexpr int64_t kLargestLog = 256 * kMiB;
+
+// Reached only while checkpoints fail. Senders then keep their samples, instead of us.
+constexpr int64_t kRefusingHead = 4 * kLargestHead;
+
+void Widen(SeriesChanges& changes, const std::string& node, TimeSpan span) {
+  TimeSpan& known = changes.try_emplace(node, span).first->second;
+  known = {std::min(known.from, span.from), std::max(known.to, span.to)};
+}
+
+}  // namespace
+
+SeriesStore::SeriesStore(const std::string& folder, Time now)
+    : log_folder_(JoinPath(folder, "log")), partitions_(folder), head_started_(now) {}
+
+Result<std::unique_ptr<SeriesStore>> SeriesStore::Open(const std::string& folder, Time now) {
+  std::unique_ptr<SeriesStore> store(new SeriesStore(folder, now));
+  RETURN_IF_ERROR(CreateFolders(store->log_folder_));
+  ASSIGN_OR_RETURN(const auto numbers, ListRecordFiles(store->log_folder_));
+  for (const uint64_t number : numbers) RETURN_IF_ERROR(store->Replay(number));
+  return store;
+}
+
+Status SeriesStore::Replay(uint64_t number) {
+  const std::string path = RecordFilePath(log_folder_, number);
+  ASSIGN_OR_RETURN(RecordReader reader, RecordReader::Open(path, kLogFormat));
+  std::string record;
+  while (true) {
+    ASSIGN_OR_RETURN(const bool more, reader.Next(record));
+    if (!more) break;
+    const auto batches = DecodeBatches(record);
+    if (!batches) return Wrap(path, batches.error());
+    Remember(*batches);
+  }
+  if (const int64_t rest = FileSize(path).value_or(0) - reader.offset(); rest > 0) {
+    LogWarning("{} ends in {} that are not a whole record, as a crash can leave; they are skipped", path,
+               FormatBytes(static_cast<double>(rest)));
+  }
+  log_bytes_ += reader.offset();
+  next_log_number_ = number + 1;
+  return {};
+}
+
+Status SeriesStore::Append(std::span<const NodeBatch> batches) {
+  if (batches.empty()) return {};
+  const std::string record = EncodeBatches(batches);
+  const std::lock_guard lock(mutex_);
+  if (head_.bytes() > kRefusingHead) {
+    return Fail(ErrorCode::kUnavailable, "samples are coming faster than they can be written to disk");
+  }
+  if (!log_) {
+    ASSIGN_OR_RETURN(RecordWriter log,
+                     RecordWriter::Create(RecordFilePath(log_folder_, next_log_number_), kLogFormat));
+    log_ = std::make_shared<RecordWriter>(std::move(log));
+    ++next_log_number_;
+  }
+  RETURN_IF_ERROR(log_->Append(record));
+  log_bytes_ += std::ssize(record);
+  log_unsynced_ = true;
+  Remember(batches);
+  return {};
+}
+
+void SeriesStore::Remember(std::span<const NodeBatch> batches) {
+  for (const NodeBatch& batch : batches) {
+    if (batch.samples.empty()) continue;
+    head_.Append(batch);
+    const auto [first, last] = std::ranges::minmax(batch.samples, {}, &NodeBatch::Sample::time);
+    Widen(changes_, batch.node, {first.time, last.time + 1ms});
+  }
+}
+
+Status SeriesStore::Sync() {
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(log_unsynced_, false) || !log_) return {};
+  const std::shared_ptr<const RecordWriter> log = log_;
+  lock.unlock();
+  return log->Sync();
+}
+
+Status SeriesStore::Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const {
+  const ColumnFilter wanted = FilterFor(query);
+  Partitions::Reader chunks(partitions_, query.span);
+  for (const std::string& node : query.nodes) {
+    // Memory is read before the disk: a checkpoint in between then shows a sample twice, and never hides it.
+    Columns recent;
+    {
+      const std::lock_guard lock(mutex_);
+      if (frozen_) frozen_->Read(node, wanted, recent);
+      head_.Read(node, wanted, recent);
+    }
+    Columns columns;
+    RETURN_IF_ERROR(chunks.Read(node, wanted, columns));
+    for (const auto& [id, points] : recent)
+      columns[id].insert(columns[id].end(), points.begin(), points.end());
+    for (Series& series : ToSeries(node, std::move(columns), query)) receive(std::move(series));
+  }
+  return {};
+}
+
+Status SeriesStore::ReportChanges(const std::function<Status(const SeriesChanges&)>& receive) {
+  std::unique_lock lock(mutex_);
+  const SeriesChanges changes = std::exchange(changes_, {});
+  lock.unlock();
+  Status received = changes.empty() ? Status() : receive(changes);
+  if (!received) {
+    lock.lock();
+    for (const auto& [node, span] : changes) Widen(changes_, node, span);
+  }
+  return received;
+}
+
+bool SeriesStore::WantsCheckpoint(Time now) const {
+  const std::lock_guard lock(mutex_);
+  return frozen_ || now - head_started_ >= kOldestHead || head_.bytes() > kLargestHead ||
+         log_bytes_ > kLargestLog;
+}
+
+Status SeriesStore::Freeze(Time now) {
+  std::unique_lock lock(mutex_);
+  if (frozen_) return {};
+  frozen_ = std::make_shared<const Head>(std::exchange(head_, {}));
+  frozen_logs_end_ = next_log_number_;
+  head_started_ = now;
+  log_bytes_ = 0;
+  const std::shared_ptr<const RecordWriter> log = std::exchange(log_, nullptr);
+  lock.unlock();
+  return log ? log->Sync() : Status();
+}
+
+Status SeriesStore::Checkpoint(Time now, const std::function<Status(const SeriesChanges&)>& receive_changes) {
+  RETURN_IF_ERROR(Freeze(now));
+  RETURN_IF_ERROR(ReportChanges(receive_changes));
+
+  // Only this thread replaces frozen_, and nothing changes what it points to.
+  Partitions::Writer writer(partitions_);
+  for (const std::string& node : frozen_->Nodes()) {
+    Columns columns;
+    frozen_->Read(node, [](uint16_t, std::string_view) { return true; }, columns);
+    for (auto& [id, points] : columns) SortKeepingFirst(points);
+    RETURN_IF_ERROR(writer.Add(node, columns));
+  }
+  RETURN_IF_ERROR(writer.Finish());
+
+  ASSIGN_OR_RETURN(const auto numbers, ListRecordFiles(log_folder_));
+  for (const uint64_t number : numbers) {
+    if (number < frozen_logs_end_) RETURN_IF_ERROR(RemoveFile(RecordFilePath(log_folder_, number)));
+  }
+  const std::lock_guard lock(mutex_);
+  frozen_ = nullptr;
+  return {};
+}
+
+Result<int64_t> SeriesStore::Expire(const Retention& retention, Time now) {
+  return partitions_.Expire(now - retention.age, retention.bytes, now - kShortestRetention);
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/record_file.h"
+#include "model/series_source.h"
+#include "store/series/batch.h"
+#include "store/series/head.h"
+#include "store/series/partitions.h"
+
+namespace fleetlens {
+
+struct Retention {
+  Duration age = 24h * 30;
+  int64_t bytes = 10 * kGiB;
+};
+
+// The newest series stay whatever the retention says, since runs are still being summarised from them.
+constexpr Duration kShortestRetention = 2h;
+
+// For each node, a span that holds all the samples that came.
+using SeriesChanges = std::map<std::string, TimeSpan>;
+
+// The embedded series store. A sample goes to a log and to the head, and at the next checkpoint into a
+// chunk. Of the values for one series and time, the first wins.
+//
+// Thread-safe, but Checkpoint and Expire are for one thread.
+class SeriesStore final : public SeriesSource {
+ public:
+  // Replays the log that the last server left. The caller makes sure that no other uses the folder.
+  static Result<std::unique_ptr<SeriesStore>> Open(const std::string& folder, Time now);
+
+  // On success the samples survive the death of the process, and after the next Sync a loss of power.
+  Status Append(std::span<const NodeBatch> batches);
+  Status Sync();
+
+  Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const override;
+
+  // Hands over what has come since the last call that succeeded. After a restart, that includes all
+  // that came since the last checkpoint.
+  Status ReportChanges(const std::function<Status(const SeriesChanges&)>& receive);
+
+  // Whether the head has grown old or large.
+  bool WantsCheckpoint(Time now) const;
+
+  // Moves the head into chunks and drops its log. It reports the changes first, since only the log would
+  // tell of them after a crash. A checkpoint that fails loses nothing, and the next one finishes it.
+  Status Checkpoint(Time now, const std::function<Status(const SeriesChanges&)>& receive_changes);
+
+  // Returns the bytes that the chunks still take.
+  Result<int64_t> Expire(const Retention& retention, Time now);
+
+ private:
+  SeriesStore(const std::string& folder, Time now);
+  Status Replay(uint64_t number);
+  void Remember(std::span<const NodeBatch> batches);
+  Status Freeze(Time now);
+
+  const std::string log_folder_;
+  Partitions partitions_;
+
+  mutable std::mutex mutex_;           // Guards all below.
+  std::shared_ptr<RecordWriter> log_;  // Opened by the first Append, so that a full disk still starts.
+  uint64_t next_log_number_ = 1;
+  int64_t log_bytes_ = 0;
+  bool log_unsynced_ = false;
+  Head head_;
+  Time head_started_;
+  std::shared_ptr<const Head> frozen_;  // The head before this one, while it is being written.
+  uint64_t frozen_logs_end_ = 0;        // The logs with lower numbers hold only what it does.
+  SeriesChanges changes_;
+};
+
+}  // namespace fleetlens
