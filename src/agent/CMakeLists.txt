@@ -1,0 +1,1 @@
+fleetlens_library(agent PUBLIC fleetlens_collect PRIVATE fleetlens_slurm)

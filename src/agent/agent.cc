@@ -1,0 +1,112 @@
+#include "agent/agent.h"
+
+#include <array>
+
+#include "agent/queues.h"
+#include "base/log.h"
+#include "base/periodic.h"
+#include "base/text.h"
+#include "model/signal_table.h"
+#include "net/token_file.h"
+#include "prom/exposition.h"
+#include "prom/own_metrics.h"
+#include "slurm/conf.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr Duration kJobWatchPeriod = 1s;
+constexpr Duration kFlushPatience = 5s;
+
+}  // namespace
+
+std::string ScrapeOnce(const AgentOptions& options) {
+  MetricSet metrics;
+  CollectorSet(options.collect).Collect(Now(), metrics);
+  AddBuildInfo(metrics);
+  return FormatExposition(metrics);
+}
+
+Agent::Agent(AgentOptions options) : options_(std::move(options)), collectors_(options_.collect) {}
+
+Result<std::unique_ptr<Agent>> Agent::Start(AgentOptions options) {
+  std::unique_ptr<Agent> agent(new Agent(std::move(options)));
+  const AgentOptions& own = agent->options_;
+  for (const PushTarget& target : own.push) {
+    if (!target.token_file.empty()) {
+      if (const auto tokens = ReadTokenFile(target.token_file); !tokens)
+        return Invalid("{}", tokens.error().message);
+    }
+    ASSIGN_OR_RETURN(DiskQueue queue, OpenQueue(own.data_folder, own.collect.node, target.url, own.queue));
+    agent->pushers_.push_back(std::make_unique<Pusher>(target, std::move(queue)));
+  }
+
+  Agent* self = agent.get();
+  ASSIGN_OR_RETURN(agent->http_,
+                   HttpServer::Start({.address = own.listen},
+                                     [self](const HttpRequest& request) { return self->Serve(request); }));
+  LogInfo("agent of node {} listening on {}", own.collect.node, FormatListenAddress(agent->http_->address()));
+
+  agent->job_watcher_ = RunPeriodically(kJobWatchPeriod, [self](const std::stop_token&) {
+    const std::lock_guard lock(self->mutex_);
+    self->collectors_.WatchJobs(Now());
+  });
+  if (!own.push.empty()) {
+    agent->sampler_ =
+        RunPeriodically(own.interval, [self](const std::stop_token&) { self->SampleAndPush(); });
+  }
+  return agent;
+}
+
+Agent::~Agent() {
+  if (!sampler_.joinable()) return;
+  sampler_ = {};
+  SampleAndPush();
+  const Time deadline = Now() + kFlushPatience;
+  for (const auto& pusher : pushers_) pusher->Flush(deadline - Now());
+}
+
+HttpResponse Agent::Serve(const HttpRequest& request) {
+  const std::string_view path = Cut(request.target, "?").first;
+  if (request.method != "GET") return TextResponse(405, "the agent answers only GET\n");
+  if (path == "/healthz" || path == "/readyz") return TextResponse(200, "ok\n");
+  if (path != "/metrics")
+    return TextResponse(404, "this is a fleetlens agent; its metrics are at /metrics\n");
+  const std::lock_guard lock(mutex_);
+  Collect(Now());
+  return {200, {{"content-type", std::string(kExpositionContentType)}}, FormatExposition(metrics_)};
+}
+
+void Agent::Collect(Time now) {
+  metrics_.Clear();
+  collectors_.Collect(now, metrics_);
+  AddBuildInfo(metrics_);
+  for (const auto& pusher : pushers_) AddPushMetrics(*pusher, metrics_);
+}
+
+void Agent::SampleAndPush() {
+  const std::lock_guard lock(mutex_);
+  const std::string& node = options_.collect.node;
+  const auto labels = std::to_array<Label>(
+      {{"cluster", ClusterName()}, {"instance", node}, {"job", kAgentJobLabel}, {"node", node}});
+  // The readings of ended jobs are the older ones, and each series must be sent in order.
+  collectors_.TakeEndedJobs(
+      [&](Time read_at, const MetricSet& last) { request_.Add(last, labels, read_at); });
+  const Time now = Now();
+  Collect(now);
+  request_.Add(metrics_, labels, now);
+  const std::string body = request_.Finish();
+  for (const auto& pusher : pushers_) pusher->Push(body);
+}
+
+// Slurm may be installed after we start, so this keeps looking until it finds a name.
+const std::string& Agent::ClusterName() {
+  if (options_.cluster.empty()) {
+    if (const auto conf = slurm::FindConf(options_.collect.slurm_conf)) {
+      options_.cluster = slurm::ReadConf(*conf).value_or(slurm::ClusterSettings()).name;
+    }
+  }
+  return options_.cluster;
+}
+
+}  // namespace fleetlens

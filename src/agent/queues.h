@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "base/result.h"
+#include "net/disk_queue.h"
+
+namespace fleetlens {
+
+// The queue of one node for one URL, below the data folder. Where that cannot be written, a queue in
+// memory and a warning: samples that may be lost are better than none.
+Result<DiskQueue> OpenQueue(const std::string& data_folder, const std::string& node, const std::string& url,
+                            DiskQueue::Limits limits);
+
+}  // namespace fleetlens

@@ -1,0 +1,107 @@
+#include "cli/command_line.h"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "base/version.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr std::string_view kAbout =
+    "See what every job did with its accelerators, even after the nodes are gone.";
+constexpr std::string_view kExamples = R"(Examples:
+  fleetlens up             watch this machine, and its Slurm if it has one
+  fleetlens jobs --me      list your jobs
+  fleetlens job 17         see what job 17 did
+  fleetlens job --help     more on one command)";
+
+int ExitStatus(const Status& status) {
+  if (status) return 0;
+  PrintNote(status.error().message);
+  if (status.error().code == ErrorCode::kInvalid) return 2;
+  return status.error().code == ErrorCode::kNotFound ? 3 : 1;
+}
+
+void Describe(CLI::App& app, const CommandSpec& command) {
+  CLI::App& sub = *app.add_subcommand(command.name, command.summary);
+  sub.footer("Examples:\n" + command.examples);
+  sub.allow_extras();
+  if (!command.operand.name.empty())
+    sub.add_option(command.operand.name)->description(command.operand.help)->required();
+  for (const Flag& flag : command.flags) {
+    CLI::Option* option = flag.value_name.empty()
+                              ? sub.add_flag("--" + flag.name)
+                              : sub.add_option("--" + flag.name)->type_name(flag.value_name);
+    option->description(flag.help);
+    if (flag.repeatable) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  }
+}
+
+Result<Arguments> ArgumentsOf(const CLI::App& sub, const CommandSpec& command) {
+  Arguments arguments;
+  std::vector<std::string_view> names;
+  for (const Flag& flag : command.flags) {
+    names.push_back(flag.name);
+    const std::vector<std::string>& values = sub.get_option("--" + flag.name)->results();
+    if (values.size() > 1 && !flag.repeatable) return Invalid("--{} is given more than once", flag.name);
+    if (!values.empty()) arguments.flags[flag.name] = values;
+  }
+  if (const std::vector<std::string> extras = sub.remaining(); !extras.empty()) {
+    std::string_view extra = Cut(extras.front(), "=").first;
+    if (TakeWhile(extra, "-").empty())
+      return Invalid("'{}' was not expected; see fleetlens {} --help", extras.front(), command.name);
+    return Invalid("{} has no flag {}; did you mean --{}?", command.name, extras.front(),
+                   Nearest(extra, names));
+  }
+  if (!command.operand.name.empty())
+    arguments.operand = sub.get_option(command.operand.name)->results().front();
+  return arguments;
+}
+
+Status Dispatch(const CLI::App& app, const std::vector<CommandSpec>& commands) {
+  std::vector<std::string_view> names;
+  for (const CommandSpec& command : commands) {
+    names.push_back(command.name);
+    if (!app.got_subcommand(command.name)) continue;
+    if (!app.remaining().empty())
+      return Invalid("'{}' goes after the command's name", app.remaining().front());
+    ASSIGN_OR_RETURN(const Arguments arguments, ArgumentsOf(*app.get_subcommand(command.name), command));
+    return command.run(arguments);
+  }
+  if (app.remaining().empty()) return Invalid("name a command; fleetlens --help lists them");
+  const std::string word = app.remaining().front();
+  return Invalid("there is no command '{}'; did you mean '{}'?", word, Nearest(word, names));
+}
+
+}  // namespace
+
+int RunCommandLine(const std::vector<CommandSpec>& commands, int argc, const char* const* argv) {
+  CLI::App app(std::string(kAbout), "fleetlens");
+  app.set_version_flag("--version", fmt::format("fleetlens {}", Version()));
+  app.require_subcommand(0, 1);
+  app.allow_extras();
+  for (const CommandSpec& command : commands) Describe(app, command);
+  app.footer(std::string(kExamples));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    return ExitStatus(Invalid("{}; see --help", error.what()));
+  }
+  return ExitStatus(Dispatch(app, commands));
+}
+
+Status Print(std::string_view text) { return WriteAll(STDOUT_FILENO, text, "standard output"); }
+
+void PrintNote(std::string_view text) {
+  (void)WriteAll(STDERR_FILENO, fmt::format("fleetlens: {}\n", Printable(text)), "standard error");
+}
+
+}  // namespace fleetlens

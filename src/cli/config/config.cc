@@ -1,0 +1,201 @@
+#include "cli/config/config.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/bytes.h"
+#include "base/process.h"
+#include "cli/commands.h"
+#include "cli/config/setting.h"
+#include "net/http_client.h"
+
+namespace fleetlens {
+namespace {
+
+Result<Duration> ParseInterval(std::string_view text) {
+  ASSIGN_OR_RETURN(const Duration interval, ParseDuration(text));
+  if (interval < 100ms || interval > 5min) return Invalid("'{}' is not between 100ms and 5m", text);
+  return interval;
+}
+
+Result<Duration> ParseRetention(std::string_view text) {
+  ASSIGN_OR_RETURN(const Duration age, ParseDuration(text));
+  if (age < kShortestRetention) {
+    return Invalid("'{}' is less than the {} that summarising needs", text,
+                   FormatDuration(kShortestRetention));
+  }
+  return age;
+}
+
+Result<int64_t> ParseSpace(std::string_view text) {
+  ASSIGN_OR_RETURN(const int64_t bytes, ParseBytes(text));
+  if (bytes < kMiB) return Invalid("'{}' is less than 1MiB; give a unit, as in 20GiB", text);
+  return bytes;
+}
+
+Result<std::string> ParsePushUrl(std::string_view text) {
+  ASSIGN_OR_RETURN(const Url url, ParseUrl(std::string(text)));
+  if (url.path == "/")
+    return Invalid("'{}' has no path; a fleetlens server's URL ends in /api/v1/write", url.display);
+  return std::string(text);
+}
+
+// A URL, or a map with the URL and its token.
+Result<PushTarget> ParseTarget(const YamlNode& node) {
+  PushTarget target;
+  if (node.kind != YamlNode::Kind::kMap) {
+    ASSIGN_OR_RETURN(target.url, ParsePushUrl(node.text));
+    return target;
+  }
+  const std::vector<Setting> keys = {ScalarSetting({"url", "URL"}, target.url, ParsePushUrl),
+                                     ScalarSetting({"token-file", "FILE"}, target.token_file, ParseText)};
+  RETURN_IF_ERROR(ApplyKeys(keys, node));
+  if (target.url.empty()) return Invalid("line {}: this target has no url", node.line);
+  return target;
+}
+
+Setting PushSetting(std::vector<PushTarget>& targets) {
+  return {{"push", "URL", "Send samples to this remote write URL; may be repeated", true},
+          [&targets](const YamlNode& list) -> Status {
+            targets.clear();
+            std::set<std::string> urls;
+            for (const YamlNode& item : list.children) {
+              ASSIGN_OR_RETURN(targets.emplace_back(), ParseTarget(item));
+              if (!urls.insert(targets.back().url).second) return Invalid("one URL is given twice");
+            }
+            return {};
+          }};
+}
+
+const Flag kDataFlag{"data", "DIR",
+                     "Keep state here (default /var/lib/fleetlens; not as root, ~/.local/state/fleetlens)"};
+const Flag kClusterFlag{"cluster-name", "NAME", "The cluster's name (default Slurm's)"};
+const Flag kSlurmConfFlag{"slurm-conf", "FILE",
+                          "Slurm's slurm.conf (default $SLURM_CONF, or the usual places)"};
+const Flag kIntervalFlag{"interval", "TIME",
+                         "How often the agent samples and the server polls (default 15s)"};
+
+std::vector<Setting> ServerSettings(ServerOptions& server) {
+  slurm::Client::Options& slurm = server.slurm.client;
+  return {
+      ScalarSetting({"listen", "ADDR", "The server's address (default 127.0.0.1:8470)"}, server.listen,
+                    ParseListenAddress),
+      ScalarSetting(kDataFlag, server.data_folder, ParseText),
+      ScalarSetting(kIntervalFlag, server.interval, ParseInterval),
+      ScalarSetting(kClusterFlag, server.slurm.cluster, ParseText),
+      ScalarSetting({"retention", "TIME", "Keep series this long (default 30d); summaries stay for good"},
+                    server.retention.age, ParseRetention),
+      ScalarSetting({"retention-size", "SIZE", "Keep no more series than this (default 10GiB)"},
+                    server.retention.bytes, ParseSpace),
+      ScalarSetting({"require-token", "", "Ask for a token to read, even on loopback"}, server.require_token,
+                    ParseSwitch),
+      ScalarSetting(kSlurmConfFlag, slurm.conf_path, ParseText),
+      ScalarSetting(
+          {"slurm-bin", "DIR", "Where squeue and its kin are (default the PATH, or the usual places)"},
+          slurm.bin_folder, ParseText),
+      ScalarSetting({"slurm-json", "BOOL", "Ask Slurm for JSON where it has it (default true)"}, slurm.json,
+                    ParseSwitch),
+  };
+}
+
+std::vector<Setting> AgentSettings(Config& config) {
+  AgentOptions& agent = config.agent;
+  Roots& roots = agent.collect.roots;
+  return {
+      ScalarSetting({"listen", "ADDR", "The address of /metrics (default :9470)"}, agent.listen,
+                    ParseListenAddress),
+      PushSetting(agent.push),
+      ScalarSetting({"token-file", "FILE", "The token for the one URL of --push"}, config.token_file,
+                    ParseText),
+      ScalarSetting(kDataFlag, agent.data_folder, ParseText),
+      ScalarSetting(kIntervalFlag, agent.interval, ParseInterval),
+      ScalarSetting({"node", "NAME", "This node's name in Slurm (default the short host name)"},
+                    agent.collect.node, ParseText),
+      ScalarSetting(kClusterFlag, agent.cluster, ParseText),
+      ScalarSetting(
+          {"queue-size", "SIZE", "The disk that unsent samples may take for each URL (default 256MiB)"},
+          agent.queue.disk_bytes, ParseSpace),
+      ScalarSetting({"once", "", "Print one scrape and exit"}, config.once, ParseSwitch),
+      ScalarSetting({"procfs", "DIR", "Default /proc"}, roots.procfs, ParseText),
+      ScalarSetting({"sysfs", "DIR", "Default /sys"}, roots.sysfs, ParseText),
+      ScalarSetting({"cgroupfs", "DIR", "Default /sys/fs/cgroup"}, roots.cgroupfs, ParseText),
+      ScalarSetting(kSlurmConfFlag, agent.collect.slurm_conf, ParseText),
+  };
+}
+
+// As flags. Where the server and the agent have one of the same name, it sets both.
+std::vector<Setting> SettingsOf(Program program, Config& config) {
+  if (program == Program::kAgent) return AgentSettings(config);
+  std::vector<Setting> settings = ServerSettings(config.server);
+  if (program == Program::kServer) return settings;
+  for (Setting& setting : AgentSettings(config)) {
+    if (setting.flag.name == "listen") {
+      setting.flag = {"agent-listen", "ADDR", "The address of the agent's /metrics (default 127.0.0.1:9470)"};
+    }
+    settings.push_back(std::move(setting));
+  }
+  return settings;
+}
+
+Status AssignToken(Config& config) {
+  std::vector<PushTarget>& targets = config.agent.push;
+  if (config.token_file.empty()) return {};
+  if (targets.size() == 1) {
+    targets.front().token_file = config.token_file;
+    return {};
+  }
+  if (targets.empty()) return Invalid("--token-file is for the URL of --push, and there is none");
+  return Invalid(
+      "--token-file would send one token to {} URLs; give each its own token_file under 'push:' in --config",
+      targets.size());
+}
+
+// A tree that is not there is a slip, and would otherwise look like a machine with nothing on it.
+Status CheckRoots(const Roots& roots) {
+  const Roots usual;
+  for (const auto& [flag, root] : {std::pair{"--procfs", &Roots::procfs},
+                                   {"--sysfs", &Roots::sysfs},
+                                   {"--cgroupfs", &Roots::cgroupfs}}) {
+    if (roots.*root != usual.*root && !ListFolder(roots.*root)) {
+      return Invalid("{}: '{}' is not a folder that can be read", flag, roots.*root);
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<Flag> FlagsOf(Program program) {
+  std::vector<Flag> flags = {{"config", "FILE", "Read settings from this YAML file; flags override it"}};
+  Config unused;
+  for (const Setting& setting : SettingsOf(program, unused)) {
+    if (std::ranges::find(flags, setting.flag.name, &Flag::name) == flags.end())
+      flags.push_back(setting.flag);
+  }
+  return flags;
+}
+
+Result<Config> LoadConfig(Program program, const Arguments& arguments) {
+  Config config;
+  config.server.data_folder = DefaultDataFolder();
+  config.agent.collect.node = ShortHostName();
+  config.agent.collect.nvml_helper = {{"/proc/self/exe", std::string(kNvmlHelperCommand)}, Environment()};
+  if (program == Program::kBoth) config.agent.listen.host = "127.0.0.1";
+
+  if (arguments.Has("config")) {
+    const std::vector<Setting> sections = {Section("server", ServerSettings(config.server)),
+                                           Section("agent", AgentSettings(config))};
+    RETURN_IF_ERROR(ApplyFile(sections, arguments.Value("config")));
+  }
+  RETURN_IF_ERROR(ApplyFlags(SettingsOf(program, config), arguments));
+  if (program == Program::kServer) return config;
+
+  if (config.agent.data_folder.empty()) {
+    config.agent.data_folder = program == Program::kBoth ? config.server.data_folder : DefaultDataFolder();
+  }
+  RETURN_IF_ERROR(AssignToken(config));
+  RETURN_IF_ERROR(CheckRoots(config.agent.collect.roots));
+  return config;
+}
+
+}  // namespace fleetlens

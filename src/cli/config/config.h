@@ -1,0 +1,28 @@
+// The settings of the long-running commands. docs/configuration.md lists them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "agent/agent.h"
+#include "cli/command_line.h"
+#include "server/server.h"
+
+namespace fleetlens {
+
+enum class Program : uint8_t { kServer, kAgent, kBoth };
+
+struct Config {
+  ServerOptions server;
+  AgentOptions agent;
+  std::string token_file;  // For the agent's one target.
+  bool once = false;
+};
+
+std::vector<Flag> FlagsOf(Program program);
+
+// The defaults, then the file of --config, then the other flags.
+Result<Config> LoadConfig(Program program, const Arguments& arguments);
+
+}  // namespace fleetlens

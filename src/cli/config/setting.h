@@ -1,0 +1,48 @@
+// A setting is one flag and one key of the config file.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/yaml.h"
+#include "cli/command_line.h"
+
+namespace fleetlens {
+
+struct Setting {
+  Flag flag;  // The key is its name with underscores for dashes.
+
+  // Takes the value: a scalar, or for a repeatable setting a list, which replaces any earlier one.
+  // A flag's value has no line.
+  std::function<Status(const YamlNode&)> set;
+};
+
+// A setting of one value. `parse` turns text into a Result of it.
+template <typename T, typename Parse>
+Setting ScalarSetting(Flag flag, T& target, Parse parse) {
+  return {std::move(flag), [&target, parse](const YamlNode& node) -> Status {
+            ASSIGN_OR_RETURN(target, parse(node.text));
+            return {};
+          }};
+}
+
+Result<std::string> ParseText(std::string_view text);
+Result<bool> ParseSwitch(std::string_view text);
+
+// Applies those of `settings` that were given as flags.
+Status ApplyFlags(std::span<const Setting> settings, const Arguments& arguments);
+
+// Applies the entries of a map. A key that no setting has is an error, with the nearest that one has.
+Status ApplyKeys(std::span<const Setting> settings, const YamlNode& map);
+
+// Reads a config file and applies it. Errors name the file and the line.
+Status ApplyFile(std::span<const Setting> settings, const std::string& path);
+
+// A setting whose value is a map of others.
+Setting Section(std::string name, std::vector<Setting> settings);
+
+}  // namespace fleetlens

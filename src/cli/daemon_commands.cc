@@ -1,0 +1,86 @@
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "base/log.h"
+#include "base/process.h"
+#include "cli/commands.h"
+#include "cli/config/config.h"
+
+namespace fleetlens {
+namespace {
+
+void PrepareProcess() {
+  // A closed pipe and a file-size limit are errors to handle, not reasons to die.
+  (void)std::signal(SIGPIPE, SIG_IGN);
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  // Each agent keeps a connection open, and the usual soft limit is 1,024.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+}
+
+PushTarget TargetOf(const Server& server, const ServerOptions& options) {
+  ListenAddress address = server.address();
+  if (address.host.empty() || address.host == "0.0.0.0" || address.host == "::") address.host = "127.0.0.1";
+  return {fmt::format("http://{}/api/v1/write", FormatListenAddress(address)),
+          TokenPath(options.data_folder, Role::kAgent)};
+}
+
+Status RunUntilStopped(Program program, Config config) {
+  BlockStopSignals();
+  // The agent is destroyed first, so that its last samples still find the server.
+  std::unique_ptr<Server> server;
+  std::unique_ptr<Agent> agent;
+  if (program != Program::kAgent) {
+    ASSIGN_OR_RETURN(server, Server::Start(config.server));
+    config.agent.push.push_back(TargetOf(*server, config.server));
+  }
+  if (program != Program::kServer) {
+    ASSIGN_OR_RETURN(agent, Agent::Start(config.agent));
+  }
+  WaitForStopSignal();
+  LogInfo("stopping");
+  return {};
+}
+
+Status Run(Program program, const Arguments& arguments) {
+  ASSIGN_OR_RETURN(Config config, LoadConfig(program, arguments));
+  PrepareProcess();
+  if (config.once && program != Program::kServer) return Print(ScrapeOnce(config.agent));
+  Status ran = RunUntilStopped(program, std::move(config));
+  // Exit status 3 is for a question with no answer, not for a file that is missing.
+  if (!ran && ran.error().code == ErrorCode::kNotFound) ran.error().code = ErrorCode::kFailed;
+  return ran;
+}
+
+CommandSpec Describe(Program program, std::string name, std::string summary, std::string examples) {
+  return {.name = std::move(name),
+          .summary = std::move(summary),
+          .flags = FlagsOf(program),
+          .examples = std::move(examples),
+          .run = [program](const Arguments& arguments) { return Run(program, arguments); }};
+}
+
+}  // namespace
+
+CommandSpec UpCommand() {
+  return Describe(Program::kBoth, "up", "Run the server and an agent in one process",
+                  "  fleetlens up\n"
+                  "  fleetlens up --listen :8470 --data /shared/fleetlens");
+}
+
+CommandSpec ServerCommand() {
+  return Describe(Program::kServer, "server", "Receive samples, poll Slurm and keep the ledger",
+                  "  fleetlens server --listen :8470\n"
+                  "  fleetlens server --config /etc/fleetlens/fleetlens.yaml --retention 90d");
+}
+
+CommandSpec AgentCommand() {
+  return Describe(Program::kAgent, "agent", "Measure this node, serve /metrics and push",
+                  "  fleetlens agent --push http://head:8470/api/v1/write --token-file agent.token\n"
+                  "  fleetlens agent --once");
+}
+
+}  // namespace fleetlens

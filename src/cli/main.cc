@@ -1,0 +1,12 @@
+#include <string_view>
+
+#include "cli/commands.h"
+#include "collect/nvidia/helper.h"
+
+int main(int argc, char** argv) {
+  using namespace fleetlens;  // NOLINT(google-build-using-namespace)
+  if (argc == 2 && argv[1] == kNvmlHelperCommand) return RunNvmlHelper();
+  return RunCommandLine({UpCommand(), ServerCommand(), AgentCommand(), JobsCommand(), JobCommand(),
+                         NodesCommand(), NodeCommand()},
+                        argc, argv);
+}

@@ -1,0 +1,61 @@
+#include "cli/view/field.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+
+namespace fleetlens {
+
+using Json = nlohmann::ordered_json;
+
+Field Field::operator[](std::string_view path) const {
+  if (json_ == nullptr || !json_->is_object()) return {};
+  const auto [key, rest] = Cut(path, ".");
+  const auto found = json_->find(std::string(key));
+  if (found == json_->end()) return {};
+  return rest.empty() ? Field(&*found) : Field(&*found)[rest];
+}
+
+Field::operator bool() const { return json_ != nullptr && !json_->is_null(); }
+
+std::string Field::Text() const {
+  if (!*this || json_->is_structured()) return "";
+  return json_->is_string() ? json_->get<std::string>() : json_->dump();
+}
+
+std::optional<double> Field::Number() const {
+  return *this && json_->is_number() ? std::optional(json_->get<double>()) : std::nullopt;
+}
+
+std::optional<Time> Field::Moment() const {
+  const auto time = ParseTime(Text(), Time());
+  return time ? std::optional(*time) : std::nullopt;
+}
+
+bool Field::IsTrue() const { return *this && *json_ == true; }
+bool Field::IsFalse() const { return *this && *json_ == false; }
+
+std::vector<Field> Field::Items() const {
+  std::vector<Field> items;
+  if (!*this || !json_->is_array()) return items;
+  for (const Json& item : *json_) items.emplace_back(&item);
+  return items;
+}
+
+Result<Document> Document::Parse(std::string_view text) {
+  Document document;
+  document.json_ = std::make_shared<Json>(Json::parse(text, nullptr, /*allow_exceptions=*/false));
+  if (!document.json_->is_object()) return Invalid("the answer is not a JSON object");
+  return document;
+}
+
+void Document::AppendPage(const Document& page) {
+  Json& items = (*json_)["items"];
+  const Json more = page.json_->value("items", Json::array());
+  if (items.is_array() && more.is_array()) items.insert(items.end(), more.begin(), more.end());
+  (*json_)["next_cursor"] = page.json_->value("next_cursor", Json());
+}
+
+std::string Document::Pretty() const { return json_->dump(2, ' ', /*ensure_ascii=*/true) + "\n"; }
+
+}  // namespace fleetlens

@@ -1,0 +1,56 @@
+// The server's JSON, read leniently: what is missing or of another type is simply absent, so that a
+// client keeps working against an older or newer server.
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/time.h"
+
+namespace fleetlens {
+
+// A place in a Document, which must outlive it.
+class Field {
+ public:
+  Field() = default;
+  explicit Field(const nlohmann::ordered_json* json) : json_(json) {}
+
+  // `path` may go down several objects, as in "cpu.efficiency".
+  Field operator[](std::string_view path) const;
+
+  // Whether it is there and not null.
+  explicit operator bool() const;
+
+  std::string Text() const;  // As it is, and so not fit for a terminal. A number or a boolean is spelled out.
+  std::optional<double> Number() const;
+  std::optional<Time> Moment() const;
+  bool IsTrue() const;
+  bool IsFalse() const;
+  std::vector<Field> Items() const;
+
+ private:
+  const nlohmann::ordered_json* json_ = nullptr;
+};
+
+class Document {
+ public:
+  static Result<Document> Parse(std::string_view text);
+
+  Field root() const { return Field(json_.get()); }
+
+  // Makes this listing go on with its next page.
+  void AppendPage(const Document& page);
+
+  // Indented, and in ASCII.
+  std::string Pretty() const;
+
+ private:
+  std::shared_ptr<nlohmann::ordered_json> json_;
+};
+
+}  // namespace fleetlens

@@ -1,0 +1,3 @@
+fleetlens_library(server
+  PUBLIC fleetlens_analysis fleetlens_history fleetlens_prom fleetlens_slurm
+  PRIVATE nlohmann_json::nlohmann_json)

@@ -1,0 +1,30 @@
+// One function for each route. routes.cc lists them, with their rights and parameters.
+#pragma once
+
+#include <string>
+
+#include "server/api/parameters.h"
+#include "server/api/reply.h"
+#include "server/api/routes.h"
+
+namespace fleetlens {
+
+// A request that has been found to be allowed.
+struct Call {
+  const Services& services;
+  const HttpRequest& request;
+  std::string key;  // The last part of the path, for routes that end in one.
+  Parameters parameters;
+  SchedulerStatus scheduler;
+  Time now;
+};
+
+Result<HttpResponse> ListJobs(const Call& call);
+Result<HttpResponse> GetJob(const Call& call);
+Result<HttpResponse> ListNodes(const Call& call);
+Result<HttpResponse> GetNode(const Call& call);
+Result<HttpResponse> GetSeries(const Call& call);
+Result<HttpResponse> GetStatus(const Call& call);
+Result<HttpResponse> GetMetrics(const Call& call);
+
+}  // namespace fleetlens

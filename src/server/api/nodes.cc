@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "analysis/latest.h"
+#include "base/text.h"
+#include "server/api/handlers.h"
+#include "server/api/json.h"
+#include "server/api/run_json.h"
+#include "store/ledger/node_table.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr int kMostInstances = 100;
+constexpr int kRecentRuns = 10;
+
+std::optional<double> ValueOf(const LatestValues& values, Signal signal) {
+  const auto found = values.find(signal);
+  return found == values.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::optional<double> MeanUtilization(const LatestReadings& latest) {
+  Integral total;
+  for (const auto& [id, values] : latest.devices) {
+    if (const auto value = ValueOf(values, Signal::kDeviceUtilization))
+      total = {total.amount + *value, total.seconds + 1};
+  }
+  return total.mean();
+}
+
+// What the scheduler says of the node now. Null while it cannot be asked, and if it does not list the node.
+const SchedulerNode* CurrentState(const NodeRecord& record, const Call& call) {
+  return record.listed && call.scheduler.current ? &*record.scheduler : nullptr;
+}
+
+Json NodeJson(const NodeRecord& record, const LatestReadings& latest, const Call& call) {
+  const SchedulerNode* current = CurrentState(record, call);
+  const auto now = [&](auto SchedulerNode::* field) {
+    return current != nullptr ? ToJson(current->*field) : Json();
+  };
+  const auto last = [&](auto SchedulerNode::* field) {
+    return record.scheduler ? ToJson(*record.scheduler.*field) : Json();
+  };
+  const Instance instance = record.instances.empty() ? Instance() : record.instances.front().what;
+  const auto seen =
+      record.instances.empty() ? latest.time : std::max(latest.time, {record.instances.front().last_seen});
+  const int accelerators =
+      std::max(record.scheduler ? record.scheduler->gpus : 0, static_cast<int>(latest.devices.size()));
+
+  Json state;
+  if (record.listed) state = current != nullptr ? FullState(*current) : std::string(kUnknownState);
+  return {{"name", record.name},
+          {"state", state},
+          {"schedulable", current != nullptr ? Json(IsSchedulable(*current)) : Json()},
+          {"reason", now(&SchedulerNode::reason)},
+          {"partitions", record.scheduler ? Json(record.scheduler->partitions) : Json::array()},
+          {"instance_id", ToJson(instance.instance_id)},
+          {"instance_type", ToJson(instance.instance_type)},
+          {"reporting", latest.time.has_value()},
+          {"last_seen", ToJson(seen)},
+          {"cpu",
+           {{"count", last(&SchedulerNode::cpus)},
+            {"allocated", now(&SchedulerNode::cpus_allocated)},
+            {"busy_cores", ToJson(ValueOf(latest.node, Signal::kNodeCpuTime))}}},
+          {"memory",
+           {{"schedulable_bytes", last(&SchedulerNode::memory_bytes)},
+            {"allocated_bytes", now(&SchedulerNode::memory_allocated_bytes)},
+            {"total_bytes", ToJson(ValueOf(latest.node, Signal::kNodeMemoryTotal))},
+            {"used_bytes", ToJson(ValueOf(latest.node, Signal::kNodeMemoryUsed))}}},
+          {"accelerators",
+           {{"count", record.scheduler || latest.time ? Json(accelerators) : Json()},
+            {"allocated", now(&SchedulerNode::gpus_allocated)},
+            {"utilization", ToJson(MeanUtilization(latest))}}}};
+}
+
+Json DeviceJson(const Observation<Device>& seen, const LatestReadings& latest) {
+  const auto found = latest.devices.find(seen.what.id);
+  const LatestValues values = found == latest.devices.end() ? LatestValues() : found->second;
+  const auto used = ValueOf(values, Signal::kDeviceMemoryUsed);
+  const auto free = ValueOf(values, Signal::kDeviceMemoryFree);
+  return {{"uuid", seen.what.id},
+          {"index", ToJson(seen.what.index)},
+          {"minor", ToJson(seen.what.minor)},
+          {"slurm_index", ToJson(seen.what.scheduler_index)},
+          {"model", ToJson(seen.what.model)},
+          {"last_seen", ToJson(seen.last_seen)},
+          {"utilization", ToJson(ValueOf(values, Signal::kDeviceUtilization))},
+          {"memory_used_bytes", ToJson(used)},
+          {"memory_total_bytes", used && free ? ToJson(*used + *free) : Json()},
+          {"power_watts", ToJson(ValueOf(values, Signal::kDevicePower))},
+          {"temperature_celsius", ToJson(ValueOf(values, Signal::kDeviceTemperature))}};
+}
+
+Json InstanceJson(const Observation<Instance>& seen) {
+  return {{"instance_id", ToJson(seen.what.instance_id)}, {"instance_type", ToJson(seen.what.instance_type)},
+          {"boot_id", ToJson(seen.what.boot_id)},         {"addresses", Split(seen.what.addresses, ",")},
+          {"first_seen", ToJson(seen.first_seen)},        {"last_seen", ToJson(seen.last_seen)}};
+}
+
+bool Passes(const NodeRecord& record, const Call& call) {
+  const std::vector<std::string> partitions = call.parameters.List("partition");
+  const std::vector<std::string> states = call.parameters.List("state");
+  if (!record.listed) return partitions.empty() && states.empty();
+  const SchedulerNode& node = *record.scheduler;
+  const auto has_state = [&](const std::string& text) {
+    const std::string state = ToUpper(text);
+    if (!call.scheduler.current) return state == kUnknownState;
+    return state == node.state || std::ranges::count(node.flags, state) > 0;
+  };
+  return (partitions.empty() ||
+          std::ranges::find_first_of(partitions, node.partitions) != partitions.end()) &&
+         (states.empty() || std::ranges::any_of(states, has_state));
+}
+
+}  // namespace
+
+Result<HttpResponse> ListNodes(const Call& call) {
+  ASSIGN_OR_RETURN(const auto records, call.services.ledger.Read(LoadNodes));
+  Json items = Json::array();
+  for (const NodeRecord& record : records) {
+    if (!Passes(record, call)) continue;
+    ASSIGN_OR_RETURN(const LatestReadings latest, ReadLatest(record.hosts, call.services.series, call.now));
+    items.push_back(NodeJson(record, latest, call));
+  }
+  return JsonReply(
+      {{"items", std::move(items)}, {"next_cursor", nullptr}, {"scheduler", SchedulerJson(call.scheduler)}});
+}
+
+Result<HttpResponse> GetNode(const Call& call) {
+  NodeRecord record;
+  std::vector<Observation<Device>> devices;
+  RunPage runs;
+  RETURN_IF_ERROR(call.services.ledger.Read([&](Database& database) -> Status {
+    ASSIGN_OR_RETURN(record, FindNode(database, call.key, kMostInstances));
+    ASSIGN_OR_RETURN(devices, LoadDevices(database, record));
+    ASSIGN_OR_RETURN(runs, SearchRuns(database, {.nodes = {record.name}, .limit = kRecentRuns}, call.now));
+    return {};
+  }));
+  ASSIGN_OR_RETURN(const LatestReadings latest, ReadLatest(record.hosts, call.services.series, call.now));
+
+  Json json = NodeJson(record, latest, call);
+  json["accelerators"]["devices"] =
+      ToArray(devices, [&](const auto& seen) { return DeviceJson(seen, latest); });
+  json["instances"] = ToArray(record.instances, InstanceJson);
+  json["runs"] = ToArray(
+      runs.items, [&](const ListedRun& item) { return ListedRunJson(item, call.scheduler, call.now); });
+  json["scheduler"] = SchedulerJson(call.scheduler);
+  return JsonReply(json);
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+#include "base/result.h"
+#include "net/http.h"
+
+namespace fleetlens {
+
+// Objects keep the order in which they are written.
+using Json = nlohmann::ordered_json;
+
+HttpResponse JsonReply(const Json& body, int status = 200);
+
+// {"error": message}
+HttpResponse ErrorReply(int status, std::string_view message);
+HttpResponse ErrorReply(const Error& error);
+
+}  // namespace fleetlens

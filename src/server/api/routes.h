@@ -1,0 +1,25 @@
+// The server's HTTP interface, which docs/openapi.yaml describes.
+#pragma once
+
+#include "model/series_source.h"
+#include "net/http.h"
+#include "server/access.h"
+#include "server/receiver.h"
+#include "server/slurm_poller.h"
+#include "store/ledger/ledger.h"
+
+namespace fleetlens {
+
+// The parts of the server that answers are made from. All are thread-safe.
+struct Services {
+  const Ledger& ledger;
+  const SeriesSource& series;
+  const SlurmPoller& poller;
+  Receiver& receiver;
+  Access& access;
+  bool open_reading = false;  // Reading needs no token, unless Slurm keeps its data private.
+};
+
+HttpResponse Route(const Services& services, const HttpRequest& request, Time now);
+
+}  // namespace fleetlens

@@ -1,0 +1,17 @@
+// Runs as the API shows them.
+#pragma once
+
+#include "analysis/summary.h"
+#include "server/api/reply.h"
+#include "server/slurm_poller.h"
+#include "store/ledger/run_search.h"
+
+namespace fleetlens {
+
+// A listed run has the fields of a reported one that need no series, under the same names.
+Json ListedRunJson(const ListedRun& listed, const SchedulerStatus& scheduler, Time now);
+Json ReportedRunJson(const Run& run, const Summary& summary, const SchedulerStatus& scheduler, Time now);
+
+Json SchedulerJson(const SchedulerStatus& scheduler);
+
+}  // namespace fleetlens

@@ -1,0 +1,51 @@
+#include "base/version.h"
+#include "prom/exposition.h"
+#include "prom/own_metrics.h"
+#include "server/api/handlers.h"
+#include "server/api/json.h"
+#include "server/api/run_json.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr Metric kSamples =
+    Counter("fleetlens_received_samples_total", "Samples that came by remote write, by outcome.");
+constexpr Metric kSchedulerUp = Gauge("fleetlens_scheduler_up", "Whether the last poll of Slurm succeeded.");
+constexpr Metric kSchedulerTime =
+    Gauge("fleetlens_scheduler_last_success_timestamp_seconds", "When a poll of Slurm last succeeded.");
+
+std::vector<std::pair<std::string_view, int64_t>> ByOutcome(const SampleCounts& counts) {
+  return {{"kept", counts.kept},
+          {"ignored", counts.ignored},
+          {"bad_labels", counts.bad_labels},
+          {"out_of_range", counts.out_of_range},
+          {"too_late", counts.too_late},
+          {"too_early", counts.too_early}};
+}
+
+}  // namespace
+
+Result<HttpResponse> GetStatus(const Call& call) {
+  Json samples;
+  for (const auto& [outcome, count] : ByOutcome(call.services.receiver.counts()))
+    samples[std::string(outcome)] = count;
+  return JsonReply({{"version", Version()},
+                    {"cluster", ToJson(call.scheduler.cluster)},
+                    {"scheduler", SchedulerJson(call.scheduler)},
+                    {"samples", std::move(samples)}});
+}
+
+Result<HttpResponse> GetMetrics(const Call& call) {
+  MetricSet metrics;
+  AddBuildInfo(metrics);
+  for (const auto& [outcome, count] : ByOutcome(call.services.receiver.counts())) {
+    metrics.Add(kSamples, {{"outcome", outcome}}, static_cast<double>(count));
+  }
+  if (call.scheduler.found) metrics.Add(kSchedulerUp, call.scheduler.current ? 1 : 0);
+  if (const auto time = call.scheduler.last_success)
+    metrics.Add(kSchedulerTime, Seconds(time->time_since_epoch()));
+  return HttpResponse{
+      200, {{"content-type", std::string(kExpositionContentType)}}, FormatExposition(metrics)};
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,105 @@
+#include "server/bookkeeper.h"
+
+#include "analysis/segments.h"
+#include "base/bytes.h"
+#include "server/run_usage.h"
+#include "store/ledger/node_table.h"
+#include "store/ledger/usage_table.h"
+
+namespace fleetlens {
+namespace {
+
+// A backlog is worked off over several rounds, so that checkpoints get their turn.
+constexpr size_t kMostRunsInRound = 4096;
+constexpr size_t kRunsInTransaction = 64;
+
+constexpr Duration kExpiryPeriod = 1min;
+
+template <typename T>
+Observation<T> Observe(const Series& info, T what) {
+  return {info.node, std::move(what), info.buckets.front().first_time, info.buckets.back().last_time};
+}
+
+Status SaveObservations(Database& database, const std::vector<Series>& all) {
+  for (const Series& series : all) {
+    if (series.signal == Signal::kDeviceInfo) {
+      RETURN_IF_ERROR(SaveObservation(database, Observe(series, DeviceOf(series))));
+    } else if (series.signal == Signal::kNodeInfo) {
+      RETURN_IF_ERROR(SaveObservation(database, Observe(series, InstanceOf(series))));
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+void Bookkeeper::Tend(Time now, const std::stop_token& stop) {
+  const Status noted =
+      store_.ReportChanges([this](const SeriesChanges& changes) { return NoteChanges(changes); });
+  changes_log_.Report(noted);
+  const Result<bool> all_fresh = RefreshRuns(now, stop);
+  refresh_log_.Report(all_fresh ? Status() : std::unexpected(all_fresh.error()));
+  if (store_.WantsCheckpoint(now)) checkpoint_log_.Report(Checkpoint(now));
+
+  if (now < expiry_due_) return;
+  expiry_due_ = now + kExpiryPeriod;
+  // Old series wait for a backlog of runs that may need them. The limit on size waits for nothing.
+  Retention retention = retention_;
+  if (all_fresh == false) retention.age = now.time_since_epoch();
+  expiry_log_.Report(Expire(retention, now));
+}
+
+Status Bookkeeper::Checkpoint(Time now) {
+  return store_.Checkpoint(now, [this](const SeriesChanges& changes) { return NoteChanges(changes); });
+}
+
+Status Bookkeeper::NoteChanges(const SeriesChanges& changes) {
+  std::vector<Series> infos;
+  for (const auto& [node, span] : changes) {
+    const SeriesQuery query{.nodes = {node},
+                            .signals = {Signal::kNodeInfo, Signal::kDeviceInfo},
+                            .span = span,
+                            .step = span.length()};
+    RETURN_IF_ERROR(store_.Read(query, [&](Series series) { infos.push_back(std::move(series)); }));
+  }
+  return ledger_.Write([&](Database& database) -> Status {
+    for (const auto& [node, span] : changes) {
+      RETURN_IF_ERROR(
+          MarkHostStale(database, node, {span.from - kLongestSegment, span.to + kLongestSegment}));
+    }
+    return SaveObservations(database, infos);
+  });
+}
+
+// Whether none is left that is due. A run that cannot be refreshed does not hold up the others.
+Result<bool> Bookkeeper::RefreshRuns(Time now, const std::stop_token& stop) {
+  ASSIGN_OR_RETURN(const auto due, ledger_.Read([&](Database& db) { return LoadRunsToRefresh(db, now); }));
+  std::optional<Error> trouble;
+  size_t next = 0;
+  while (next < std::min(due.size(), kMostRunsInRound) && !stop.stop_requested()) {
+    std::vector<std::pair<int64_t, UsageUpdate>> updates;
+    for (; next < due.size() && updates.size() < kRunsInTransaction; ++next) {
+      auto update = PrepareUsageUpdate(due[next], ledger_, store_, now);
+      if (update) {
+        updates.emplace_back(due[next], *std::move(update));
+      } else {
+        trouble = update.error();
+      }
+    }
+    RETURN_IF_ERROR(ledger_.Write([&](Database& database) -> Status {
+      for (const auto& [run_id, update] : updates) RETURN_IF_ERROR(SaveUsage(database, run_id, update));
+      return {};
+    }));
+  }
+  if (trouble) return std::unexpected(*trouble);
+  return next == due.size();
+}
+
+Status Bookkeeper::Expire(const Retention& retention, Time now) {
+  ASSIGN_OR_RETURN(const int64_t bytes, store_.Expire(retention, now));
+  if (bytes <= retention.bytes) return {};
+  return Fail(ErrorCode::kFailed, "the newest series alone take {}, and must stay; raise --retention-size",
+              FormatBytes(static_cast<double>(bytes)));
+}
+
+}  // namespace fleetlens

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <stop_token>
+
+#include "base/log.h"
+#include "store/ledger/ledger.h"
+#include "store/series/series_store.h"
+
+namespace fleetlens {
+
+// Carries what the series say into the ledger before they expire, and keeps the series store in bounds.
+// For one thread.
+class Bookkeeper {
+ public:
+  Bookkeeper(Ledger& ledger, SeriesStore& store, Retention retention)
+      : ledger_(ledger), store_(store), retention_(retention) {}
+
+  // One round of all that is due. Each part logs its own trouble, and is tried again in the next round.
+  void Tend(Time now, const std::stop_token& stop = {});
+
+  // Leaves the store with no log to replay.
+  Status Checkpoint(Time now);
+
+ private:
+  Status NoteChanges(const SeriesChanges& changes);
+  Result<bool> RefreshRuns(Time now, const std::stop_token& stop);
+  Status Expire(const Retention& retention, Time now);
+
+  Ledger& ledger_;
+  SeriesStore& store_;
+  const Retention retention_;
+  Time expiry_due_;
+  OutcomeLog changes_log_{"noting new samples in the ledger"};
+  OutcomeLog refresh_log_{"summarising runs"};
+  OutcomeLog checkpoint_log_{"writing series to disk"};
+  OutcomeLog expiry_log_{"removing old series"};
+};
+
+}  // namespace fleetlens

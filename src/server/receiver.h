@@ -1,0 +1,30 @@
+#pragma once
+
+#include <mutex>
+
+#include "base/log.h"
+#include "net/http.h"
+#include "server/ingest.h"
+#include "store/series/series_store.h"
+
+namespace fleetlens {
+
+// Answers remote write requests. A 2xx means that the samples are stored. Thread-safe.
+class Receiver {
+ public:
+  explicit Receiver(SeriesStore& store) : store_(store) {}
+
+  HttpResponse Receive(const HttpRequest& request, Time now);
+
+  // Since the start.
+  SampleCounts counts() const;
+
+ private:
+  SeriesStore& store_;
+
+  mutable std::mutex mutex_;  // Guards the two below.
+  SampleCounts counts_;
+  OutcomeLog log_{"storing samples"};
+};
+
+}  // namespace fleetlens
