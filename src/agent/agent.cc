@@ -89,11 +89,11 @@ void Agent::SampleAndPush() {
   const std::string& node = options_.collect.node;
   const auto labels = std::to_array<Label>(
       {{"cluster", ClusterName()}, {"instance", node}, {"job", kAgentJobLabel}, {"node", node}});
+  const Time now = Now();
+  Collect(now);  // It may notice more jobs that have ended.
   // The readings of ended jobs are the older ones, and each series must be sent in order.
   collectors_.TakeEndedJobs(
       [&](Time read_at, const MetricSet& last) { request_.Add(last, labels, read_at); });
-  const Time now = Now();
-  Collect(now);
   request_.Add(metrics_, labels, now);
   const std::string body = request_.Finish();
   for (const auto& pusher : pushers_) pusher->Push(body);

@@ -59,6 +59,8 @@ void Update(Run& run, Job record, Source source) {
   if (known.end && !run.end_estimated && (source == Source::kAccounting || !record.end)) return;
   if (known.start) {
     record.start = known.start;
+    // A job that is cancelled while it is being requeued ends with the count of an attempt that never was.
+    if (known.restarts) record.restarts = known.restarts;
     // Slurm forgets which GPUs a job had as soon as it ends.
     if (!NamesDevices(record) || NamesDevices(known)) record.shares = std::move(known.shares);
     if (!record.gpus) record.gpus = known.gpus;
@@ -115,18 +117,6 @@ void ApplyCompleting(std::vector<Run>& runs, const Job& record, Look look) {
   }
 }
 
-// Cancelling a job during that clean-up leaves the same false start in its final record.
-Job WithoutFalseStart(Job record, const std::vector<Run>& runs) {
-  const auto was_requeued = [&](const Run& run) {
-    return run.job.submit == record.submit && RestartedSince(run.job, record);
-  };
-  if (record.start && record.start == record.end && std::ranges::any_of(runs, was_requeued)) {
-    record.start.reset();
-    record.shares.clear();
-  }
-  return record;
-}
-
 // Accounting before Slurm 24.11 has no restart count, so there an attempt is known by how the last ended.
 bool Continues(const Job& earlier, const Job& later) {
   const std::string& state = earlier.state;
@@ -156,7 +146,7 @@ void ApplyQueueRecord(std::vector<Run>& runs, const Job& record, Look look) {
     ApplyCompleting(runs, record, look);
     return;
   }
-  const Run& current = Apply(runs, WithoutFalseStart(record, runs), Source::kQueue);
+  const Run& current = Apply(runs, record, Source::kQueue);
   for (Run& run : runs) {
     if (&run != &current && !run.job.end) EndAsSuperseded(run, record, look);
   }

@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian 12 packages that each script needs, and how to get them.
+
+BUILD_PACKAGES=(
+    g++ cmake ninja-build pkgconf ccache mold
+    libabsl-dev libboost1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libprotozero-dev
+    libsimdjson-dev libsnappy-dev libsqlite3-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
+)
+
+TEST_PACKAGES=(
+    libgmock-dev libgtest-dev librapidcheck-dev python3-pytest python3-snappy python3-yaml
+    slurm-client slurmctld slurmd slurmdbd slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
+    munge mariadb-server iproute2 procps
+    prometheus prometheus-node-exporter
+)
+
+LINT_PACKAGES=(git clang-format-19 clang-tidy-19 mypy shellcheck)
+
+# install_packages NAME...: installs those that are missing, and says which.
+install_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian; carrying on as if it had the equivalents of: $*" >&2
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "Installing: ${missing[*]}" >&2
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "That needs root, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    "${as_root[@]}" apt-get update -qq >&2
+    # SYSTEMD_OFFLINE keeps the packages from starting their services: the tests start private ones.
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+}

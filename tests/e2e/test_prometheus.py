@@ -1,0 +1,72 @@
+"""Beside a real Prometheus and a real node_exporter."""
+
+import json
+import subprocess
+import urllib.parse
+
+import pytest
+
+from harness.common import eventually, require_programs
+from harness.programs import fleetlens, http, parse_exposition
+
+
+@pytest.fixture(autouse=True)
+def _peers():
+    require_programs("prometheus", "promtool", "prometheus-node-exporter")
+
+
+def query(prometheus, expression):
+    _, body = http(f"{prometheus.url}/api/v1/query?query={urllib.parse.quote(expression)}")
+    return json.loads(body)["data"]["result"]
+
+
+def test_prometheus_takes_what_the_agent_pushes(lab):
+    prometheus = lab.prometheus({})
+    url = prometheus.url + "/api/v1/write"
+    agent = lab.agent("n1", "--push", url, **lab.gpus("n1").env)
+    [result] = eventually(lambda: query(prometheus, 'DCGM_FI_DEV_GPU_UTIL{node="n1",gpu="0"}'))
+    assert (result["value"][1], result["metric"]["UUID"]) == ("50", "GPU-n1-minor2")
+    assert agent.metrics()[f'fleetlens_push_requests_total{{url="{url}",outcome="rejected"}}'] == 0
+
+
+def test_server_takes_what_prometheus_scrapes_from_node_exporter(lab):
+    server = lab.server()
+    exporter = lab.node_exporter("--collector.disable-defaults", "--collector.cpu", "--collector.meminfo")
+    target = {"targets": [exporter.url.removeprefix("http://")]}
+    remote = {"url": server.write_url, "bearer_token_file": str(server.data / "agent.token")}
+    lab.prometheus(
+        {
+            "scrape_configs": [{"job_name": "node", "scrape_interval": "1s", "static_configs": [target]}],
+            "remote_write": [remote | {"queue_config": {"batch_send_deadline": "200ms"}}],
+        }
+    )
+    [total] = eventually(lambda: server.get("series?node=127.0.0.1&signal=node_memory_total_bytes")["items"])
+    assert total["buckets"][0]["last"] == pytest.approx(
+        exporter.metrics()["node_memory_MemTotal_bytes"], rel=1e-3
+    )
+    cpu = eventually(lambda: server.get("series?node=127.0.0.1&signal=node_cpu_seconds")["items"])
+    assert {series["details"][1] for series in cpu} == {"user", "nice", "system", "irq", "softirq"}
+
+
+def test_host_counters_lie_between_two_scrapes_of_node_exporter(lab):
+    collectors = [f"--collector.{name}" for name in ("cpu", "diskstats", "netdev", "stat")]
+    exporter = lab.node_exporter("--collector.disable-defaults", *collectors)
+    before = exporter.metrics()
+    ours = parse_exposition(fleetlens("agent", "--once").stdout)
+    after = exporter.metrics()
+    # The kernel lets iowait, and idle with it, go back, which node_exporter hides.
+    counters = [
+        s
+        for s in ours
+        if s.startswith("node_") and "_total" in s and s in before and "iowait" not in s and "idle" not in s
+    ]
+    assert {series.split("_")[1] for series in counters} >= {"cpu", "network", "context"}
+    assert [s for s in counters if not before[s] - 1e-6 <= ours[s] <= after[s] + 1e-6] == []
+
+
+def test_promtool_parses_a_scrape(lab):
+    scrape = fleetlens("agent", "--once", **lab.gpus("n1").env).stdout
+    result = subprocess.run(["promtool", "check", "metrics"], input=scrape, capture_output=True, text=True)
+    # 3 is for advice on names, which are the stock exporters'; 1 is for what cannot be parsed.
+    assert result.returncode in (0, 3), result.stderr
+    assert "DCGM_FI_DEV_POWER_USAGE{" in scrape
