@@ -127,7 +127,9 @@ Result<std::vector<Job>> ParseAccounting(std::string_view output, std::string_vi
         return {};
       }));
   for (Job& job : jobs) resizes.FoldInto(job);
-  std::ranges::stable_sort(jobs, {}, [](const Job& job) { return job.start.value_or(*job.end); });
+  std::ranges::sort(jobs, {}, [](const Job& job) {
+    return std::tuple(job.start.value_or(*job.end), *job.end, ParseNumber<uint64_t>(job.job_id));
+  });
   return jobs;
 }
 

@@ -1,6 +1,7 @@
 #include "slurm/gres_conf.h"
 
 #include <algorithm>
+#include <map>
 
 #include "base/file.h"
 #include "base/hostlist.h"
@@ -75,8 +76,10 @@ Status GroupByType(std::vector<GpuFile>& files, const std::string& slurm_conf_pa
   if (std::ranges::all_of(files, is_like_first)) return {};
   const Result<std::string> gres = ConfiguredGres(slurm_conf_path, node);
   if (!gres) return Fail(ErrorCode::kFailed, "cannot order the types of GPUs: {}", gres.error().message);
-  std::ranges::stable_sort(files, {},
-                           [&](const GpuFile& file) { return gres->find("gpu:" + file.type + ":"); });
+  std::multimap<size_t, GpuFile> by_place;
+  for (const GpuFile& file : files) by_place.emplace(gres->find("gpu:" + file.type + ":"), file);
+  files.clear();
+  for (const auto& [place, file] : by_place) files.push_back(file);
   return {};
 }
 

@@ -47,8 +47,8 @@ TEST(ParseJsonNodes, RefusesWhatIsNoListOfNodes) {
 TEST(ParseJsonNodes, ReadsTheSampleListing) {
   SAMPLE_OR_SKIP(sample, "slurm-samples/25.05-rest-nodes.json");
   const auto nodes = Must(ParseJsonNodes(sample));
-  std::vector<std::string> states;
-  for (const SchedulerNode& node : nodes) states.push_back(FullState(node));
+  std::vector<std::string> states(nodes.size());
+  std::ranges::transform(nodes, states.begin(), FullState);
   ASSERT_THAT(states, ElementsAre("IDLE", "IDLE", "IDLE+DRAIN", "DOWN", "IDLE+COMPLETING", "IDLE"));
   EXPECT_TRUE(IsSchedulable(nodes[0]));
   EXPECT_FALSE(IsSchedulable(nodes[2]));
