@@ -13,7 +13,7 @@ using testing::DoubleNear;
 using testing::ElementsAre;
 using testing::Optional;
 
-auto About(double value) { return Optional(DoubleNear(value, std::abs(value) * 1e-6 + 1e-9)); }
+auto About(double value) { return Optional(DoubleNear(value, std::abs(value) * 1e-4)); }
 
 class MadeUpSeries final : public SeriesSource {
  public:

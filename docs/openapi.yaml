@@ -1,0 +1,322 @@
+openapi: 3.1.0
+info:
+  title: fleetlens
+  version: "1"
+  description: >
+    Times are RFC 3339 in UTC, ids are strings, ratios run from 0 to 1, and units are in the name. What is unknown is
+    null. Later releases may add fields and enum values. A parameter that a route does not know is a 400.
+security: [{ token: [] }, {}]
+paths:
+  /api/v1/write:
+    post:
+      summary: Prometheus remote write 1.0. A 204 means that the samples are stored.
+      security: [{ token: [] }]
+      requestBody: { content: { application/x-protobuf: {} } }
+      responses:
+        "204": { description: Stored }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/jobs:
+    get:
+      summary: Runs, filtered and sorted. Lists are separated by commas, or repeated.
+      parameters:
+        - { name: user, in: query, schema: { type: string } }
+        - { name: account, in: query, schema: { type: string } }
+        - { name: partition, in: query, schema: { type: string } }
+        - { name: state, in: query, schema: { type: string } }
+        - { name: node, in: query, schema: { type: string }, description: A hostlist }
+        - { name: since, in: query, schema: { $ref: "#/components/schemas/Moment" } }
+        - { name: until, in: query, schema: { $ref: "#/components/schemas/Moment" } }
+        - name: sort
+          in: query
+          schema: { enum: [start, end, submit, id, elapsed, cpu, memory, gpus, gpu, coverage], default: start }
+        - { name: order, in: query, schema: { enum: [asc, desc], default: desc } }
+        - { name: limit, in: query, schema: { type: integer, minimum: 1, maximum: 1000, default: 50 } }
+        - { name: cursor, in: query, schema: { type: string } }
+      responses:
+        "200":
+          description: One page
+          content:
+            application/json:
+              schema:
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/ListedRun" } }
+                  next_cursor: &text { type: [string, "null"] }
+                  scheduler: &scheduler { $ref: "#/components/schemas/Scheduler" }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/jobs/{id}:
+    get:
+      summary: The runs of a job, or of a whole array or heterogeneous job, oldest first.
+      parameters: [{ name: id, in: path, required: true, schema: { type: string }, description: "17, 4_1 or 5+1" }]
+      responses:
+        "200":
+          description: At most the 1,000 newest
+          content:
+            application/json:
+              schema:
+                properties:
+                  runs: { type: array, items: { $ref: "#/components/schemas/Run" } }
+                  older_runs_omitted: { type: integer }
+                  scheduler: *scheduler
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/nodes:
+    get:
+      summary: All nodes, on one page.
+      parameters:
+        - { name: partition, in: query, schema: { type: string } }
+        - { name: state, in: query, schema: { type: string }, description: Base states or flags }
+      responses:
+        "200":
+          description: In natural order
+          content:
+            application/json:
+              schema:
+                properties:
+                  items: { type: array, items: { $ref: "#/components/schemas/ListedNode" } }
+                  next_cursor: *text
+                  scheduler: *scheduler
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/nodes/{key}:
+    get:
+      summary: One node, by name, address, instance id or device UUID.
+      parameters: [{ name: key, in: path, required: true, schema: { type: string } }]
+      responses:
+        "200":
+          description: The node
+          content: { application/json: { schema: { $ref: "#/components/schemas/Node" } } }
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/series:
+    get:
+      summary: Stored samples in buckets, at most 200,000. An empty bucket is absent. Counters are not turned into rates.
+      parameters:
+        - { name: node, in: query, required: true, schema: { type: string }, description: A hostlist }
+        - { name: signal, in: query, schema: { type: string }, description: Names like device_utilization; all by default }
+        - { name: job, in: query, schema: { type: string }, description: Limits the signals about jobs }
+        - { name: from, in: query, schema: { $ref: "#/components/schemas/Moment" }, description: An hour before to }
+        - { name: to, in: query, schema: { $ref: "#/components/schemas/Moment" }, description: Now }
+        - { name: step, in: query, schema: { type: string, default: 1m } }
+      responses:
+        "200":
+          description: The series
+          content:
+            application/json:
+              schema:
+                properties:
+                  next_cursor: *text
+                  items:
+                    type: array
+                    items:
+                      properties:
+                        signal: { type: string }
+                        node: { type: string }
+                        subject: { type: [string, "null"], description: A job id or a device's id }
+                        details: { type: array, items: { type: string } }
+                        buckets:
+                          type: array
+                          items:
+                            properties:
+                              time: &time { type: [string, "null"], format: date-time }
+                              count: &count { type: [integer, "null"] }
+                              min: &number { type: [number, "null"] }
+                              max: *number
+                              sum: *number
+                              first: *number
+                              last: *number
+        default: { $ref: "#/components/responses/Error" }
+  /api/v1/status:
+    get:
+      summary: The server's release, its view of Slurm, and what became of the samples since it started.
+      responses:
+        "200":
+          description: The status
+          content:
+            application/json:
+              schema:
+                properties:
+                  version: { type: string }
+                  cluster: *text
+                  scheduler: *scheduler
+                  samples: { additionalProperties: { type: integer } }
+  /metrics:
+    get:
+      summary: The server's own metrics.
+      responses: { "200": { description: Prometheus's text format } }
+  /healthz:
+    get: &alive
+      summary: The server listens only once its data is open, so to be alive is to be ready.
+      security: []
+      responses: { "200": { description: ok } }
+  /readyz:
+    get: *alive
+components:
+  securitySchemes:
+    token: { type: http, scheme: bearer }
+  responses:
+    Error:
+      description: 400 bad input, 401 no known token, 403 the wrong role, 404 not found, 413, 415, 500, or 503 try again.
+      content: { application/json: { schema: { properties: { error: { type: string } } } } }
+  schemas:
+    Moment: { type: string, description: "RFC 3339, a date or time in the server's zone, now, or an age like 2h" }
+    Scheduler:
+      properties:
+        found: { type: boolean }
+        current: { type: boolean, description: The last poll succeeded }
+        last_success: *time
+        error: *text
+    ListedRun:
+      properties:
+        id: { type: string, description: "The run's, and opaque" }
+        cluster: *text
+        job_id: { type: string, description: The raw id }
+        display_id: { type: string, examples: ["17", "4_1", "4_[2-9]", "5+1"] }
+        attempt: { type: integer, minimum: 1 }
+        name: { type: string }
+        user: *text
+        account: *text
+        partition: *text
+        qos: *text
+        state: { type: string, description: "Slurm's word, or UNKNOWN for a job that vanished" }
+        state_current: { type: boolean, description: False while Slurm cannot confirm an unfinished run's state }
+        reason: *text
+        exit_code: *count
+        signal: *count
+        submit: *time
+        start: *time
+        end: *time
+        end_estimated: { type: boolean }
+        wait_seconds: *number
+        elapsed_seconds: *number
+        time_limit_seconds: *number
+        node_count: *count
+        node_list: *text
+        coverage: *number
+        cpu: { properties: { count: *count, efficiency: *number } }
+        memory: { properties: { peak_bytes: *number, total_requested_bytes: *number } }
+        accelerators: { properties: { count: *count, utilization: *number } }
+    Run:
+      allOf: [{ $ref: "#/components/schemas/ListedRun" }]
+      properties:
+        outcome: { type: [string, "null"], description: "Why it ended, for people" }
+        time_limit_used: *number
+        cpu:
+          properties:
+            seconds: *number
+            coverage: *number
+            scope: &scope { enum: [job, node, shared_node, null] }
+        memory:
+          properties:
+            requested_bytes: { type: [number, "null"], description: On the node of the peak }
+            efficiency: *number
+            oom_kills: *count
+            coverage: *number
+            scope: *scope
+        accelerators:
+          properties:
+            memory_peak_bytes: *number
+            energy_joules: *number
+            coverage: *number
+            devices:
+              type: array
+              items:
+                allOf: [{ $ref: "#/components/schemas/Device" }]
+                properties:
+                  node: { type: string }
+                  attribution: { enum: [scheduler, whole_node, process, unknown] }
+                  share: *number
+                  coverage: *number
+                  utilization_peak: *number
+                  memory_mean_bytes: *number
+                  memory_peak_bytes: *number
+                  power_mean_watts: *number
+                  power_peak_watts: *number
+                  energy_joules: *number
+                  temperature_peak_celsius: *number
+                  timeline:
+                    properties:
+                      utilization: &means { type: array, items: *number }
+                      memory_bytes: *means
+                      power_watts: *means
+        disk:
+          properties:
+            read_bytes: *number
+            written_bytes: *number
+            read_bytes_per_second: *number
+            written_bytes_per_second: *number
+            read_iops: *number
+            write_iops: *number
+            iops: *number
+            coverage: *number
+            scope: *scope
+        network: &traffic
+          properties:
+            received_bytes: *number
+            sent_bytes: *number
+            received_bytes_per_second: *number
+            sent_bytes_per_second: *number
+            coverage: *number
+            scope: *scope
+        nodes:
+          type: array
+          items: { properties: { name: { type: string }, instance_id: *text, instance_type: *text, coverage: *number } }
+        findings: { type: array, description: Always empty in this release }
+        timeline:
+          description: The mean in each step from the run's start. A gap is null, and what was never measured is empty.
+          type: [object, "null"]
+          properties:
+            step_seconds: *number
+            cpu_cores: *means
+            memory_bytes: *means
+            disk_read_bytes_per_second: *means
+            disk_written_bytes_per_second: *means
+            network_received_bytes_per_second: *means
+            network_sent_bytes_per_second: *means
+    Device:
+      properties:
+        uuid: *text
+        index: { type: [integer, "null"], description: The driver's }
+        minor: *count
+        slurm_index: *count
+        model: *text
+        utilization: *number
+        memory_total_bytes: *number
+    ListedNode:
+      properties:
+        name: { type: string }
+        state: { type: [string, "null"], description: "Like IDLE+DRAIN; UNKNOWN while Slurm cannot be read; null if Slurm does not list it" }
+        schedulable: { type: [boolean, "null"] }
+        reason: *text
+        partitions: { type: array, items: { type: string } }
+        instance_id: *text
+        instance_type: *text
+        reporting: { type: boolean, description: It has sent samples within three of its intervals }
+        last_seen: *time
+        cpu: { properties: { count: *count, allocated: *count, busy_cores: *number } }
+        memory:
+          properties: { schedulable_bytes: *number, allocated_bytes: *number, total_bytes: *number, used_bytes: *number }
+        accelerators: { properties: { count: *count, allocated: *count, utilization: *number } }
+    Node:
+      allOf: [{ $ref: "#/components/schemas/ListedNode" }]
+      properties:
+        accelerators:
+          properties:
+            devices:
+              type: array
+              items:
+                allOf: [{ $ref: "#/components/schemas/Device" }]
+                properties:
+                  last_seen: *time
+                  memory_used_bytes: *number
+                  power_watts: *number
+                  temperature_celsius: *number
+        instances:
+          description: Latest first; one for each boot.
+          type: array
+          items:
+            properties:
+              instance_id: *text
+              instance_type: *text
+              boot_id: *text
+              addresses: { type: array, items: { type: string } }
+              first_seen: *time
+              last_seen: *time
+        runs: { type: array, items: { $ref: "#/components/schemas/ListedRun" } }
+        scheduler: *scheduler
