@@ -1,6 +1,8 @@
 #include "server/slurm_poller.h"
 
 #include "history/recorder.h"
+#include "prom/exposition.h"
+#include "server/slurm_metrics.h"
 
 namespace fleetlens {
 namespace {
@@ -19,6 +21,28 @@ constexpr Duration kAccountingOverlap = 15min;
 
 // Catching up goes by this much a poll, to spare slurmdbd and to keep polling the queue meanwhile.
 constexpr Duration kLongestAccountingQuery = 24h;
+
+// An sdiag that does not answer is left alone for this long, since the queue would wait for it.
+constexpr Duration kDiagnosticsPause = 1min;
+
+std::shared_ptr<const std::string> QueueSeries(std::span<const Job> jobs,
+                                               std::span<const SchedulerNode> nodes) {
+  MetricSet metrics;
+  AddSlurmNodeMetrics(nodes, metrics);
+  AddSlurmJobMetrics(jobs, nodes, metrics);
+  return std::make_shared<const std::string>(FormatExposition(metrics));
+}
+
+std::shared_ptr<const std::string> SchedulerSeries(const slurm::Diagnostics& diagnostics) {
+  MetricSet metrics;
+  AddSlurmSchedulerMetrics(diagnostics, metrics);
+  return std::make_shared<const std::string>(FormatExposition(metrics));
+}
+
+template <typename T>
+Status OutcomeOf(const Result<T>& result) {
+  return result ? Status() : std::unexpected(result.error());
+}
 
 }  // namespace
 
@@ -64,18 +88,28 @@ void SlurmPoller::Adopt(slurm::ClusterSettings settings) {
 void SlurmPoller::Poll(Time now, const std::stop_token& stop) {
   const Result<bool> found = Discover();
   if (found == false) return;
-  const Status polled = found ? PollQueue(now, stop) : std::unexpected(found.error());
+  const Result<std::vector<Job>> jobs = found ? PollQueue(now, stop) : std::unexpected(found.error());
   if (stop.stop_requested()) return;
-  queue_log_.Report(polled);
+  queue_log_.Report(OutcomeOf(jobs));
+  auto series = jobs ? QueueSeries(*jobs, nodes_) : nullptr;
   {
     const std::lock_guard lock(status_mutex_);
-    status_.current = polled.has_value();
-    status_.error = polled ? "" : polled.error().message;
-    if (polled) status_.last_success = now;
+    status_.current = jobs.has_value();
+    status_.error = jobs ? "" : jobs.error().message;
+    status_.queue_series = std::move(series);
+    if (jobs) {
+      status_.last_success = now;
+    } else {
+      status_.scheduler_series = nullptr;
+    }
   }
-  if (!polled) {
-    settings_due_ = accounting_due_ = now;  // Slurm may come back reconfigured, and having forgotten jobs.
-  } else if (settings_.accounting && (now >= accounting_due_ || now < accounting_eager_until_)) {
+  if (!jobs) {
+    // Slurm may come back reconfigured, and having forgotten jobs.
+    settings_due_ = diagnostics_due_ = accounting_due_ = now;
+    return;
+  }
+  if (now >= diagnostics_due_) PollDiagnostics(now, stop);
+  if (settings_.accounting && (now >= accounting_due_ || now < accounting_eager_until_)) {
     const Status caught_up = CatchUp(now, stop);
     if (!stop.stop_requested()) accounting_log_.Report(caught_up);
   }
@@ -89,12 +123,12 @@ Status SlurmPoller::RefreshSettings(Time now, const std::stop_token& stop) {
   return {};
 }
 
-Status SlurmPoller::PollQueue(Time now, const std::stop_token& stop) {
+Result<std::vector<Job>> SlurmPoller::PollQueue(Time now, const std::stop_token& stop) {
   RETURN_IF_ERROR(RefreshSettings(now, stop));
   ASSIGN_OR_RETURN(nodes_, client_->ListNodes(stop));
   ASSIGN_OR_RETURN(std::vector<Job> jobs, client_->ListJobs(stop));
   for (Job& job : jobs) job.cluster = settings_.name;
-  return ledger_.Write([&](Database& database) -> Status {
+  RETURN_IF_ERROR(ledger_.Write([&](Database& database) -> Status {
     ASSIGN_OR_RETURN(const bool estimated, RecordQueue(database, jobs, nodes_, now));
     if (estimated) accounting_eager_until_ = now + kAccountingEagerness;
     // Accounting is read from the first poll on, even if slurmdbd is down at that time.
@@ -102,7 +136,20 @@ Status SlurmPoller::PollQueue(Time now, const std::stop_token& stop) {
     if (!accounted || !settings_.accounting)
       RETURN_IF_ERROR(SetFact(database, kAccountingTimeFact, UnixMillis(now)));
     return SetFact(database, kPrivateDataFact, settings_.private_data ? 1 : 0);
-  });
+  }));
+  return jobs;
+}
+
+void SlurmPoller::PollDiagnostics(Time now, const std::stop_token& stop) {
+  const Result<slurm::Diagnostics> diagnostics = client_->ReadDiagnostics(stop);
+  if (stop.stop_requested()) return;
+  diagnostics_log_.Report(OutcomeOf(diagnostics));
+  if (!diagnostics && diagnostics.error().code == ErrorCode::kUnavailable) {
+    diagnostics_due_ = now + kDiagnosticsPause;
+  }
+  auto series = diagnostics ? SchedulerSeries(*diagnostics) : nullptr;
+  const std::lock_guard lock(status_mutex_);
+  status_.scheduler_series = std::move(series);
 }
 
 Status SlurmPoller::CatchUp(Time now, const std::stop_token& stop) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -19,9 +20,13 @@ struct SchedulerStatus {
   std::string error;
   std::string cluster;
   bool private_data = false;
+
+  // The slurm_* series of the last poll, in the text format. Null for what could not be read.
+  std::shared_ptr<const std::string> queue_series;
+  std::shared_ptr<const std::string> scheduler_series;
 };
 
-// Keeps the ledger in step with Slurm. A poll that fails changes nothing.
+// Keeps the ledger and the slurm_* series in step with Slurm. A poll that fails leaves the ledger as it was.
 class SlurmPoller {
  public:
   struct Options {
@@ -41,7 +46,8 @@ class SlurmPoller {
  private:
   Result<bool> Discover();
   Status RefreshSettings(Time now, const std::stop_token& stop);
-  Status PollQueue(Time now, const std::stop_token& stop);
+  Result<std::vector<Job>> PollQueue(Time now, const std::stop_token& stop);
+  void PollDiagnostics(Time now, const std::stop_token& stop);
   Status CatchUp(Time now, const std::stop_token& stop);
   void Adopt(slurm::ClusterSettings settings);
 
@@ -51,10 +57,12 @@ class SlurmPoller {
   slurm::ClusterSettings settings_;
   std::vector<SchedulerNode> nodes_;
   Time settings_due_;
+  Time diagnostics_due_;
   Time accounting_due_;
   Time accounting_eager_until_;
   bool accounting_failed_ = false;
   OutcomeLog queue_log_{"polling Slurm"};
+  OutcomeLog diagnostics_log_{"reading Slurm's scheduler statistics"};
   OutcomeLog accounting_log_{"reading Slurm's accounting"};
 
   mutable std::mutex status_mutex_;

@@ -1,5 +1,7 @@
 #include "slurm/client.h"
 
+#include <algorithm>
+
 #include "slurm/accounting.h"
 #include "slurm/json_jobs.h"
 #include "slurm/json_nodes.h"
@@ -11,6 +13,8 @@ namespace {
 
 using Jobs = std::vector<Job>;
 using Nodes = std::vector<SchedulerNode>;
+
+constexpr Duration kDiagnosticsTimeout = 5s;
 
 template <typename T>
 Result<T> Blame(std::string_view program, Result<T> parsed) {
@@ -90,6 +94,13 @@ Result<Jobs> Client::ListFinishedJobs(TimeSpan span, Time now, const std::stop_t
     return *job.end + 1s <= span.from || job.start.value_or(*job.end) >= span.to;
   });
   return jobs;
+}
+
+Result<Diagnostics> Client::ReadDiagnostics(const std::stop_token& stop) {
+  Commands impatient = commands_;
+  impatient.timeout = std::min(impatient.timeout, kDiagnosticsTimeout);
+  ASSIGN_OR_RETURN(const std::string output, impatient.Run("sdiag", {}, Output::kText, stop));
+  return Blame("sdiag", ParseDiagnostics(output));
 }
 
 }  // namespace fleetlens::slurm

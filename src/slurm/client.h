@@ -11,6 +11,7 @@
 #include "model/node.h"
 #include "slurm/commands.h"
 #include "slurm/conf.h"
+#include "slurm/diagnostics.h"
 #include "slurm/fallback.h"
 #include "slurm/job_details.h"
 
@@ -39,6 +40,9 @@ class Client {
 
   // From accounting: every attempt that has finished and that overlaps `span`, oldest first.
   Result<std::vector<Job>> ListFinishedJobs(TimeSpan span, Time now, const std::stop_token& stop);
+
+  // Waits a few seconds at most, since the queue matters more than these.
+  Result<Diagnostics> ReadDiagnostics(const std::stop_token& stop);
 
  private:
   Commands commands_;

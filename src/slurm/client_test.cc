@@ -96,6 +96,13 @@ TEST_F(ClientTest, ListsTheFinishedJobsOfASpan) {
   EXPECT_THAT(ids, ElementsAre("14", "17"));
 }
 
+TEST_F(ClientTest, ReadsDiagnostics) {
+  StandIn("sdiag", "echo 'Server thread count: 3'");
+  EXPECT_EQ(Must(client.ReadDiagnostics({})).threads, 3);
+  StandIn("sdiag", "echo nonsense");
+  EXPECT_THAT(ErrorOf(client.ReadDiagnostics({})), HasSubstr("cannot use the output of sdiag"));
+}
+
 TEST_F(ClientTest, SaysWhatIsMissing) {
   EXPECT_THAT(ErrorOf(client.ListJobs({})), HasSubstr("cannot find squeue in " + bin.path()));
   StandIn("squeue", "show squeue.json");

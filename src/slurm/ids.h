@@ -1,6 +1,7 @@
 // The forms in which Slurm writes job ids.
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace fleetlens::slurm {
@@ -10,5 +11,9 @@ std::string_view GroupId(std::string_view display_id);
 
 // Whether the record of waiting array tasks `display_id` ("4_[3-9:2,12%5]") stands for task `id` ("4_5").
 bool CoversArrayTask(std::string_view display_id, std::string_view id);
+
+// How many jobs a record stands for: 5 for "4_[3-9:2,12%5]", and 1 for any other form. A range that cannot
+// be read counts as one task.
+int64_t CountTasks(std::string_view display_id);
 
 }  // namespace fleetlens::slurm

@@ -25,5 +25,12 @@ TEST(CoversArrayTask, IsFalseForOtherForms) {
   EXPECT_FALSE(CoversArrayTask("4_[1-3:0]", "4_1"));
 }
 
+TEST(CountTasks, FollowsRangesAndSteps) {
+  EXPECT_EQ(CountTasks("4_[3-9:2,12%5]"), 5);
+  EXPECT_EQ(CountTasks("4_[0-4000000]"), 4000001);
+  EXPECT_EQ(CountTasks("4_[1-3,9-5,7...]"), 5);
+  for (const char* id : {"4", "4_7", "5+1", "4_[]", ""}) EXPECT_EQ(CountTasks(id), 1) << id;
+}
+
 }  // namespace
 }  // namespace fleetlens::slurm

@@ -44,8 +44,10 @@ Result<HttpResponse> GetMetrics(const Call& call) {
   if (call.scheduler.found) metrics.Add(kSchedulerUp, call.scheduler.current ? 1 : 0);
   if (const auto time = call.scheduler.last_success)
     metrics.Add(kSchedulerTime, Seconds(time->time_since_epoch()));
-  return HttpResponse{
-      200, {{"content-type", std::string(kExpositionContentType)}}, FormatExposition(metrics)};
+  std::string body = FormatExposition(metrics);
+  if (call.scheduler.queue_series) body += *call.scheduler.queue_series;
+  if (call.scheduler.scheduler_series) body += *call.scheduler.scheduler_series;
+  return HttpResponse{200, {{"content-type", std::string(kExpositionContentType)}}, std::move(body)};
 }
 
 }  // namespace fleetlens

@@ -1,0 +1,23 @@
+// The slurm_* series, under the names and labels that dashboards expect of prometheus-slurm-exporter.
+#pragma once
+
+#include <span>
+
+#include "model/job.h"
+#include "model/node.h"
+#include "prom/metric_set.h"
+#include "slurm/diagnostics.h"
+
+namespace fleetlens {
+
+// Nodes, CPUs and GPUs by state: of the cluster, of each partition and of each node. `nodes` has each node
+// once. Where Slurm hands out no GPUs there may still be some, so their series are absent.
+void AddSlurmNodeMetrics(std::span<const SchedulerNode> nodes, MetricSet& metrics);
+
+// Jobs by state, and what those of each partition, account and user hold or wait for. A record that stands
+// for many array tasks counts as all of them. `nodes` tell which partitions there are, and which have GPUs.
+void AddSlurmJobMetrics(std::span<const Job> jobs, std::span<const SchedulerNode> nodes, MetricSet& metrics);
+
+void AddSlurmSchedulerMetrics(const slurm::Diagnostics& diagnostics, MetricSet& metrics);
+
+}  // namespace fleetlens
