@@ -112,11 +112,12 @@ using Owners = std::map<std::pair<std::string_view, std::string>, Demand>;
 // Users come and go, so a series that would be 0 is left out.
 void AddOwners(MetricSet& metrics, std::string_view kind, const Owners& owners) {
   for (const auto& [key, demand] : owners) {
-    const auto& [name, group] = key;
+    const std::string_view name = key.first;
+    const std::string_view group = key.second;
     if (name.empty()) continue;  // Without accounting, jobs have no account.
     const Labels labels = {{kind, name}};
     const auto add = [&](std::string_view what, std::string_view help, int64_t value) {
-      if (value > 0) Add(metrics, fmt::format("{}_{}", kind, what), key.second, help, labels, value);
+      if (value > 0) Add(metrics, fmt::format("{}_{}", kind, what), group, help, labels, value);
     };
     add("jobs", "Jobs in this state.", demand.jobs);
     add("gpus", "GPUs that the jobs in this state hold or ask for.", demand.gpus);
