@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vector>
+
+#include "collect/collector_kind.h"
+
+namespace fleetlens {
+
+// EFA, InfiniBand and the Lustre client.
+std::vector<CollectorKind> FabricCollectorKinds();
+
+}  // namespace fleetlens
