@@ -11,22 +11,25 @@ namespace fleetlens {
 namespace {
 
 constexpr size_t kLargestFile = 16 * kMiB;
+constexpr ssize_t kHalfPage = 2048;
 
 std::unexpected<Error> ReadError(std::string_view name) {
-  if (errno == ENODEV) errno = ENOENT;
+  if (errno == ENODEV || errno == EOPNOTSUPP) errno = ENOENT;
   return SystemError("read", name);
 }
 
 }  // namespace
 
-Result<std::string_view> ReadBuffer::Read(const UniqueFd& file, std::string_view name) {
-  // A short read is not the end: many files come a page at a time.
+Result<std::string_view> ReadBuffer::Read(const UniqueFd& file, std::string_view name, Records records) {
+  // A short read need not be the end: many files come a page at a time.
   for (size_t size = 0; size < kLargestFile;) {
     if (size == bytes_.size()) bytes_.resize(2 * size);
     const ssize_t count = pread(file.get(), &bytes_[size], bytes_.size() - size, static_cast<off_t>(size));
-    if (count == 0) return std::string_view(bytes_).substr(0, size);
-    if (count > 0) size += static_cast<size_t>(count);
-    if (count < 0 && errno != EINTR) return ReadError(name);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return ReadError(name);
+    size += static_cast<size_t>(count);
+    const bool last = records == Records::kShort && count < kHalfPage && size < bytes_.size();
+    if (count == 0 || last) return std::string_view(bytes_).substr(0, size);
   }
   return Invalid("{} is larger than {}", name, FormatBytes(kLargestFile));
 }
@@ -41,7 +44,7 @@ Result<std::string_view> KernelFile::Read() {
   if (!file_) {
     ASSIGN_OR_RETURN(file_, OpenFile(path_, O_RDONLY));
   }
-  Result<std::string_view> text = buffer_.Read(file_, path_);
+  Result<std::string_view> text = buffer_.Read(file_, path_, records_);
   if (text && text->empty()) text = Invalid("{} is empty", path_);
   if (!text) file_ = UniqueFd();
   return text;

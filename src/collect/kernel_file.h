@@ -14,12 +14,17 @@
 
 namespace fleetlens {
 
+// The kernel hands out many files in pages of whole records, usually lines. Where each is under 2 KiB, a read
+// that leaves half a page free was the last. That saves asking again, which can walk a whole table anew.
+enum class Records : uint8_t { kAnySize, kShort };
+
 // The memory that all collectors read into. What it returns is valid until its next use.
-// A file whose device or cgroup has gone is kNotFound. Not thread-safe.
+// A file whose device or cgroup has gone, or whose feature is switched off, is kNotFound. Not thread-safe.
 class ReadBuffer {
  public:
   // All of an open file, from its start. `name` is for the error.
-  Result<std::string_view> Read(const UniqueFd& file, std::string_view name);
+  Result<std::string_view> Read(const UniqueFd& file, std::string_view name,
+                                Records records = Records::kAnySize);
 
   // All of the file at `path`, which unless absolute is below the open `folder`.
   Result<std::string_view> ReadAt(const UniqueFd& folder, const char* path);
@@ -32,12 +37,19 @@ class ReadBuffer {
 // opened anew. Not thread-safe.
 class KernelFile {
  public:
-  KernelFile(std::string path, ReadBuffer& buffer) : path_(std::move(path)), buffer_(buffer) {}
+  KernelFile(std::string path, ReadBuffer& buffer, Records records = Records::kAnySize)
+      : path_(std::move(path)), buffer_(buffer), records_(records) {}
 
   // Rereads the file and gives each line to `parse`, which says whether it understood it. A line that is
   // garbled or lacks its newline makes this kInvalid, as does an empty file, but costs no other line.
   Status ForEachLine(std::predicate<std::string_view> auto parse) {
-    ASSIGN_OR_RETURN(std::string_view text, Read());
+    ASSIGN_OR_RETURN(const std::string_view text, Read());
+    return ForEachLineOf(text, parse);
+  }
+
+  // The two halves of ForEachLine.
+  Result<std::string_view> Read();
+  Status ForEachLineOf(std::string_view text, std::predicate<std::string_view> auto parse) {
     int garbled = 0;
     for (int number = 1; !text.empty(); ++number) {
       const bool whole = text.contains('\n');
@@ -50,10 +62,9 @@ class KernelFile {
   }
 
  private:
-  Result<std::string_view> Read();
-
   std::string path_;
   ReadBuffer& buffer_;
+  Records records_;
   UniqueFd file_;
 };
 

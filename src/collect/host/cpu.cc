@@ -49,10 +49,13 @@ void HoldHighest(std::span<const uint64_t> fresh, Ticks& held) {
 
 class CpuCollector final : public Collector {
  public:
-  CpuCollector(const Roots& roots, ReadBuffer& buffer) : file_(JoinPath(roots.procfs, "stat"), buffer) {}
+  CpuCollector(const Roots& roots, ReadBuffer& buffer, std::shared_ptr<Handover> stat)
+      : file_(JoinPath(roots.procfs, "stat"), buffer, Records::kShort), stat_(std::move(stat)) {}
 
-  Status Collect(Time, MetricSet& out) override {
-    Status status = file_.ForEachLine([&](std::string_view line) { return AddLine(line, out); });
+  Status Collect(Time now, MetricSet& out) override {
+    ASSIGN_OR_RETURN(const std::string_view text, file_.Read());
+    stat_->Leave(now, text);
+    Status status = file_.ForEachLineOf(text, [&](std::string_view line) { return AddLine(line, out); });
     if (const auto ticks = busy_.EndReading()) out.Add(kBusySeconds, *ticks / kTicksPerSecond);
     return status;
   }
@@ -80,14 +83,16 @@ class CpuCollector final : public Collector {
   }
 
   KernelFile file_;
+  std::shared_ptr<Handover> stat_;
   std::map<uint16_t, Ticks> held_;
   NodeTotal busy_;
 };
 
 }  // namespace
 
-std::unique_ptr<Collector> MakeCpuCollector(const Roots& roots, ReadBuffer& buffer) {
-  return std::make_unique<CpuCollector>(roots, buffer);
+std::unique_ptr<Collector> MakeCpuCollector(const Roots& roots, ReadBuffer& buffer,
+                                            std::shared_ptr<Handover> stat) {
+  return std::make_unique<CpuCollector>(roots, buffer, std::move(stat));
 }
 
 }  // namespace fleetlens

@@ -59,7 +59,7 @@ bool IsExcluded(std::string_view name) {
 class DiskstatsCollector final : public Collector {
  public:
   DiskstatsCollector(const Roots& roots, ReadBuffer& buffer)
-      : file_(JoinPath(roots.procfs, "diskstats"), buffer) {}
+      : file_(JoinPath(roots.procfs, "diskstats"), buffer, Records::kShort) {}
 
   Status Collect(Time, MetricSet& out) override {
     Status status = file_.ForEachLine([&](std::string_view line) { return AddLine(line, out); });

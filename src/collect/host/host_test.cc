@@ -5,7 +5,7 @@
 
 #include <deque>
 
-#include "collect/testing.h"
+#include "collect/host/testing.h"
 
 namespace fleetlens {
 namespace {
@@ -17,29 +17,10 @@ using testing::Key;
 using testing::Not;
 using testing::StartsWith;
 
-// A collector on a tree of one file.
-class Host {
- public:
-  Host(std::unique_ptr<Collector> (*make)(const Roots&, ReadBuffer&), std::string_view file)
-      : file_(JoinPath("proc", file)), collector_(make(RootsIn(folder_), buffer_)) {}
-
-  Collected Read(std::string_view content) {
-    folder_.Write(file_, content);
-    return CollectFrom(*collector_);
-  }
-
- private:
-  TempFolder folder_;
-  ReadBuffer buffer_;
-  std::string file_;
-  std::unique_ptr<Collector> collector_;
-};
-
 constexpr const char* kBusy = "fleetlens_node_cpu_busy_seconds_total";
 
 TEST(Cpu, GivesEachModeInSeconds) {
-  const Collected got =
-      Host(MakeCpuCollector, "stat").Read("cpu  9 9\ncpu7 100 2 3 4 5 6 7 8 9 10 11\nctxt 1\n");
+  const Collected got = Host("cpu", "stat").Read("cpu  9 9\ncpu7 100 2 3 4 5 6 7 8 9 10 11\nctxt 1\n");
   EXPECT_TRUE(got.status);
   EXPECT_EQ(got.samples, (Samples{{"node_cpu_seconds_total{cpu=7,mode=user}", 1},
                                   {"node_cpu_seconds_total{cpu=7,mode=nice}", 0.02},
@@ -55,14 +36,14 @@ TEST(Cpu, GivesEachModeInSeconds) {
 }
 
 TEST(Cpu, BusyTimeLeavesOutWaitingStealAndGuests) {
-  Host host(MakeCpuCollector, "stat");
+  Host host("cpu", "stat");
   host.Read("cpu0 0 0 0 0 0 0 0 0 0 0\ncpu1 500 0 0 0 0 0 0 0 0 0\n");
   EXPECT_EQ(host.Read("cpu0 100 200 400 7 7 800 1600 7 7 7\ncpu1 550 0 0 0 0 0 0 0 0 0\n")[kBusy], 31.5);
   EXPECT_EQ(host.Read("cpu1 600 0 0 0 0 0 0 0 0 0\n")[kBusy], 32) << "cpu0 went offline";
 }
 
 TEST(Cpu, HoldsASmallStepBackButFollowsAReset) {
-  Host host(MakeCpuCollector, "stat");
+  Host host("cpu", "stat");
   const std::string iowait = "node_cpu_seconds_total{cpu=0,mode=iowait}";
   host.Read("cpu0 900 0 0 1000 500 0 0 0\n");
   EXPECT_EQ(host.Read("cpu0 900 0 0 999 400 0 0 0\n")[iowait], 5);
@@ -72,15 +53,14 @@ TEST(Cpu, HoldsASmallStepBackButFollowsAReset) {
 }
 
 TEST(Cpu, AGarbledLineCostsOnlyItsCpu) {
-  const Collected got =
-      Host(MakeCpuCollector, "stat").Read("cpu0 1 x 3 4 5 6 7 8\ncpu1 1 2 3 4 5 6 7 8\ncpu2 1 2\n");
+  const Collected got = Host("cpu", "stat").Read("cpu0 1 x 3 4 5 6 7 8\ncpu1 1 2 3 4 5 6 7 8\ncpu2 1 2\n");
   EXPECT_THAT(ErrorOf(got.status), HasSubstr("line 1"));
   EXPECT_EQ(got.StartingWith("node_cpu").size(), 8);
   EXPECT_EQ(got["node_cpu_seconds_total{cpu=1,mode=steal}"], 0.08);
 }
 
 TEST(Stat, GivesTheKernelsCounters) {
-  Host host(MakeStatCollector, "stat");
+  Host host("stat", "stat");
   EXPECT_EQ(host.Read("cpu 1 2\nintr 10 4 6\nctxt 20\nbtime 1767225600\nprocesses 30\nprocs_running 2\n"
                       "procs_blocked 1\nsoftirq 5 5\n")
                 .samples,
@@ -94,7 +74,7 @@ TEST(Stat, GivesTheKernelsCounters) {
 }
 
 TEST(Loadavg, GivesThreeAverages) {
-  Host host(MakeLoadavgCollector, "loadavg");
+  Host host("loadavg", "loadavg");
   EXPECT_EQ(host.Read("1.25 0.50 0.00 2/190 8621\n").samples,
             (Samples{{"node_load1", 1.25}, {"node_load5", 0.5}, {"node_load15", 0}}));
   for (const std::string_view bad : {"nan 1 1\n", "-1 1 1\n", "1.2", "\n"}) {
@@ -105,7 +85,7 @@ TEST(Loadavg, GivesThreeAverages) {
 }
 
 TEST(Meminfo, NamesAndScalesEachLine) {
-  const Collected got = Host(MakeMeminfoCollector, "meminfo")
+  const Collected got = Host("meminfo", "meminfo")
                             .Read(
                                 "MemTotal:  2048 kB\nActive(anon):  1 kB\nHugePages_Free:  3\n"
                                 "Odd name:  1 kB\nCached:  1 MB\nDirty:\n:  4\nMemFree:  10");
@@ -120,7 +100,7 @@ std::string Disk(std::string_view name, int sectors_read) {
 }
 
 TEST(Diskstats, GivesEveryColumnInItsUnit) {
-  Host host(MakeDiskstatsCollector, "diskstats");
+  Host host("diskstats", "diskstats");
   host.Read(Disk("sda", 0));
   EXPECT_EQ(host.Read(" 8 0 sda 1 2 3 4000 5 6 7 8000 9 10000 11000 12 13 14 15000 16 17000 18\n").samples,
             (Samples{{"node_disk_info{device=sda,major=8,minor=0}", 1},
@@ -148,13 +128,13 @@ TEST(Diskstats, GivesEveryColumnInItsUnit) {
 }
 
 TEST(Diskstats, LeavesOutColumnsThatAnOldKernelLacks) {
-  const Collected got = Host(MakeDiskstatsCollector, "diskstats").Read(Disk("sda", 1));
+  const Collected got = Host("diskstats", "diskstats").Read(Disk("sda", 1));
   EXPECT_TRUE(got.status);
   EXPECT_THAT(got.StartingWith("node_disk_discard"), IsEmpty());
 }
 
 TEST(Diskstats, ExcludesWhatNodeExporterDoes) {
-  Host host(MakeDiskstatsCollector, "diskstats");
+  Host host("diskstats", "diskstats");
   for (const char* name : {"loop0", "ram12", "fd0", "sda1", "xvdb15", "vda2", "hdc3", "nvme10n1p2"}) {
     EXPECT_THAT(host.Read(Disk(name, 1)).samples, IsEmpty()) << name;
   }
@@ -164,7 +144,7 @@ TEST(Diskstats, ExcludesWhatNodeExporterDoes) {
 }
 
 TEST(Diskstats, TheTotalNeitherJumpsNorFalls) {
-  Host host(MakeDiskstatsCollector, "diskstats");
+  Host host("diskstats", "diskstats");
   const auto total = [&](const std::string& table) {
     return host.Read(table)["fleetlens_node_disk_read_bytes_total"];
   };
@@ -179,7 +159,7 @@ TEST(Diskstats, TheTotalNeitherJumpsNorFalls) {
 }
 
 TEST(Netdev, GivesEachInterfaceAndTotalsThePhysicalOnes) {
-  Host host(MakeNetdevCollector, "net/dev");
+  Host host("netdev", "net/dev");
   const auto table = [](int bytes) {
     std::string text = "Inter-|   Receive   |  Transmit\n face |bytes    packets|bytes    packets\n";
     for (const char* name : {"lo", "eth0", "bond0", "eth0.7"}) {

@@ -24,7 +24,7 @@ bool AddLine(std::string_view line, MetricSet& out) {
 class LoadavgCollector final : public Collector {
  public:
   LoadavgCollector(const Roots& roots, ReadBuffer& buffer)
-      : file_(JoinPath(roots.procfs, "loadavg"), buffer) {}
+      : file_(JoinPath(roots.procfs, "loadavg"), buffer, Records::kShort) {}
 
   Status Collect(Time, MetricSet& out) override {
     int lines = 0;

@@ -1,51 +1,48 @@
+#include <algorithm>
+
 #include "base/bytes.h"
 #include "collect/host/host.h"
+#include "collect/host/proc_file.h"
 
 namespace fleetlens {
 namespace {
 
-bool IsNameCharacter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
+constexpr std::string_view kBytes = "_bytes";
 
-// Appends "Active(anon)" as "Active_anon". False if no metric can have such a name.
-bool AppendKey(std::string_view key, std::string& name) {
-  for (const char c : key) {
-    if (c == ')') continue;
-    name += c == '(' ? '_' : c;
-    if (!IsNameCharacter(name.back())) return false;
-  }
-  return !key.empty();
+// "Active(anon):" gives "node_memory_Active_anon_bytes".
+std::string NameOf(std::string_view key) {
+  if (!key.ends_with(':')) return "";
+  std::string part(key.substr(0, key.size() - 1));
+  std::erase(part, ')');
+  std::ranges::replace(part, '(', '_');
+  return IsNamePart(part) ? fmt::format("node_memory_{}{}", part, kBytes) : "";
 }
 
 class MeminfoCollector final : public Collector {
  public:
   MeminfoCollector(const Roots& roots, ReadBuffer& buffer)
-      : file_(JoinPath(roots.procfs, "meminfo"), buffer) {}
+      : file_(JoinPath(roots.procfs, "meminfo"), buffer, Records::kShort) {}
 
   Status Collect(Time, MetricSet& out) override {
-    return file_.ForEachLine([&](std::string_view line) { return AddLine(line, out); });
+    size_t index = 0;
+    return file_.ForEachLine([&](std::string_view line) { return AddLine(index++, line, out); });
   }
 
  private:
-  bool AddLine(std::string_view line, MetricSet& out) {
-    auto [key, rest] = Cut(line, ":");
-    const auto number = ParseNumber<uint64_t>(TakeWord(rest));
-    const std::string_view unit = Trim(rest);
-    name_ = "node_memory_";
-    if (!number || !(unit.empty() || unit == "kB") || !AppendKey(key, name_)) return false;
+  bool AddLine(size_t index, std::string_view line, MetricSet& out) {
+    std::string_view name = names_.Take(index, line);
+    const auto number = ParseNumber<uint64_t>(TakeWord(line));
+    const std::string_view unit = Trim(line);
+    if (name.empty() || !number || !(unit.empty() || unit == "kB")) return false;
 
-    auto value = static_cast<double>(*number);
-    if (!unit.empty()) {
-      name_ += "_bytes";
-      value *= kKiB;
-    }
-    out.Add(Gauge(name_, "The line of this name in /proc/meminfo."), value);
+    if (unit.empty()) name.remove_suffix(kBytes.size());
+    out.Add(Gauge(name, "The line of this name in /proc/meminfo."),
+            static_cast<double>(*number) * (unit.empty() ? 1 : kKiB));
     return true;
   }
 
   KernelFile file_;
-  std::string name_;  // A member, so that its memory is reused.
+  LineNames names_{NameOf};
 };
 
 }  // namespace

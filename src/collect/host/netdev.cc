@@ -1,5 +1,8 @@
 #include <array>
+#include <map>
 
+#include "collect/cooldown.h"
+#include "collect/host/attributes.h"
 #include "collect/host/device_table.h"
 #include "collect/host/host.h"
 #include "model/signal_table.h"
@@ -31,12 +34,18 @@ constexpr auto kColumns = std::to_array<DeviceTable::Column>({
     {Counter("node_network_transmit_compressed_total", "Compressed packets sent.")},
 });
 
+constexpr Metric kNoHandler =
+    Counter("node_network_receive_nohandler_total",
+            "Incoming packets dropped by an inactive interface, such as a bond's spare.");
+
 class NetdevCollector final : public Collector {
  public:
   NetdevCollector(const Roots& roots, ReadBuffer& buffer)
-      : file_(JoinPath(roots.procfs, "net/dev"), buffer) {}
+      : file_(JoinPath(roots.procfs, "net/dev"), buffer, Records::kShort),
+        folder_(JoinPath(roots.sysfs, "class/net")) {}
 
-  Status Collect(Time, MetricSet& out) override {
+  Status Collect(Time now, MetricSet& out) override {
+    if (forget_.Renew(now, kScanPeriod)) no_handler_.clear();
     Status status = file_.ForEachLine([&](std::string_view line) { return AddLine(line, out); });
     table_.AddTotals(out);
     return status;
@@ -51,11 +60,35 @@ class NetdevCollector final : public Collector {
     const auto values = ParseColumns(line.substr(colon + 1), storage);
     if (device.empty() || values.size() < kColumns.size()) return false;
 
-    if (device != "lo") table_.AddRow(device, values, out);  // As in Debian's node_exporter.
+    if (device == "lo") return true;  // As in Debian's node_exporter.
+    table_.AddRow(device, values, out);
+    AddNoHandler(device, out);
     return true;
   }
 
+  // The one counter that the table lacks.
+  void AddNoHandler(std::string_view device, MetricSet& out) {
+    auto found = no_handler_.find(device);
+    if (found == no_handler_.end()) {
+      Attribute attribute(fmt::format("{}/{}/statistics/rx_nohandler", folder_, device),
+                          no_handler_.size() < kMostOpenAttributes);
+      found = no_handler_.emplace(device, std::move(attribute)).first;
+    }
+    std::optional<Attribute>& attribute = found->second;
+    if (!attribute) return;
+    const auto text = attribute->Read(attribute_buffer_);
+    if (!text) {
+      attribute.reset();
+    } else if (const auto count = ParseNumber<uint64_t>(*text)) {
+      out.Add(kNoHandler, {{"device", device}}, static_cast<double>(*count));
+    }
+  }
+
   KernelFile file_;
+  std::string folder_;
+  ReadBuffer attribute_buffer_;  // The shared one still holds the table.
+  std::map<std::string, std::optional<Attribute>, std::less<>> no_handler_;  // Empty if it cannot be read.
+  Cooldown forget_;
   DeviceTable table_{kColumns, IsPhysicalInterface};
 };
 

@@ -30,20 +30,25 @@ bool AddLine(std::string_view line, MetricSet& out) {
 
 class StatCollector final : public Collector {
  public:
-  StatCollector(const Roots& roots, ReadBuffer& buffer) : file_(JoinPath(roots.procfs, "stat"), buffer) {}
+  StatCollector(const Roots& roots, ReadBuffer& buffer, std::shared_ptr<Handover> stat)
+      : file_(JoinPath(roots.procfs, "stat"), buffer, Records::kShort), stat_(std::move(stat)) {}
 
-  Status Collect(Time, MetricSet& out) override {
-    return file_.ForEachLine([&](std::string_view line) { return AddLine(line, out); });
+  Status Collect(Time now, MetricSet& out) override {
+    const auto add = [&](std::string_view line) { return AddLine(line, out); };
+    const std::optional<std::string_view> text = stat_->Take(now);
+    return text ? file_.ForEachLineOf(*text, add) : file_.ForEachLine(add);
   }
 
  private:
   KernelFile file_;
+  std::shared_ptr<Handover> stat_;
 };
 
 }  // namespace
 
-std::unique_ptr<Collector> MakeStatCollector(const Roots& roots, ReadBuffer& buffer) {
-  return std::make_unique<StatCollector>(roots, buffer);
+std::unique_ptr<Collector> MakeStatCollector(const Roots& roots, ReadBuffer& buffer,
+                                             std::shared_ptr<Handover> stat) {
+  return std::make_unique<StatCollector>(roots, buffer, std::move(stat));
 }
 
 }  // namespace fleetlens
