@@ -2,16 +2,17 @@
 
 #include <memory>
 
+#include "collect/collect_options.h"
 #include "collect/collector.h"
-#include "collect/collector_set.h"
 #include "collect/jobs/job_collector.h"
 #include "collect/nvidia/helper_client.h"
 
 namespace fleetlens {
 
-// NVIDIA GPUs under dcgm-exporter's names, and the mapping metrics that tie them to Slurm and its jobs.
+// NVIDIA GPUs under dcgm-exporter's names, their health, and the metrics that tie them to Slurm's jobs.
 // `options.nvml_helper` must be set, and `jobs` must outlive the collector.
-std::unique_ptr<Collector> MakeGpuCollector(const CollectOptions& options, JobCollector& jobs,
-                                            const HelperPatience& patience = {});
+// kInvalid if the counters file cannot be read or is wrong.
+Result<std::unique_ptr<Collector>> MakeGpuCollector(const CollectOptions& options, JobCollector& jobs,
+                                                    const HelperPatience& patience = {});
 
 }  // namespace fleetlens

@@ -20,8 +20,10 @@ constexpr Duration kExitPatience = 250ms;
 
 }  // namespace
 
-HelperClient::HelperClient(Command command, const HelperPatience& patience)
+HelperClient::HelperClient(Command command, std::span<const GpuField* const> fields,
+                           const HelperPatience& patience)
     : command_(std::move(command)),
+      request_(EncodeGpuRequest(fields)),
       patience_(patience),
       retry_delay_(patience.first_retry),
       deadline_(patience.first_answer) {}
@@ -50,7 +52,10 @@ void HelperClient::Supervise(Time now) {
     if (!late) {
       Dismiss(now, late.error());
     } else if (late->has_value()) {
-      state_ = State::kReady;  // The report itself is of an unknown time, and so of no use.
+      state_ = State::kReady;
+      // The readings are of an unknown time, and so of no use.
+      if (late_xids_.size() < kMostXidEvents)
+        std::ranges::copy((*late)->xids, std::back_inserter(late_xids_));
     } else if (grace_.IsOver(now)) {
       helper_->Signal(SIGTERM);
       Dismiss(now, trouble_);
@@ -75,24 +80,31 @@ Status HelperClient::Start() {
 
 Result<GpuReport> HelperClient::Ask(Time now) {
   answer_.clear();
-  (void)WriteAll(helper_->input(), "?", "a request");  // If the helper has died, Receive tells more.
+  (void)WriteAll(helper_->input(), request_, "a request");  // If the helper has died, Receive tells more.
   // Only the very first answer gets the long deadline. A replacement is likely to hang as well, and if it is
   // merely slow to start, it is asked again once it has answered.
   const Duration deadline = std::exchange(deadline_, patience_.answer);
   auto answer = Receive(deadline);
+  hung_ = answer && !answer->has_value();
 
   if (!answer) {
     Dismiss(now, answer.error());
-  } else if (!answer->has_value()) {
+  } else if (hung_) {
     state_ = State::kOverdue;
     grace_.Start(now, patience_.stuck);
     trouble_ = {
         ErrorCode::kUnavailable,
         fmt::format("NVML did not answer within {}; a GPU or its driver may hang", FormatDuration(deadline))};
-  } else if (GpuReport& report = **answer; report.gpus.empty()) {
-    Dismiss(now, report.status ? Error{ErrorCode::kNotFound, "there is no GPU"} : report.status.error());
   } else {
-    retry_delay_ = patience_.first_retry;
+    GpuReport& report = **answer;
+    if (report.gpus.empty()) {
+      Dismiss(now, report.status ? Error{ErrorCode::kNotFound, "there is no GPU"} : report.status.error());
+      if (report.lost.empty()) return std::unexpected(trouble_);
+    } else {
+      retry_delay_ = patience_.first_retry;
+    }
+    report.xids.insert(report.xids.begin(), late_xids_.begin(), late_xids_.end());
+    late_xids_.clear();
     return std::move(report);
   }
   return std::unexpected(trouble_);

@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "base/subprocess.h"
 #include "collect/cooldown.h"
@@ -23,12 +25,16 @@ struct HelperPatience {
 // in the kernel is not replaced until it has gone. The process must ignore SIGPIPE. Not thread-safe.
 class HelperClient {
  public:
-  HelperClient(Command command, const HelperPatience& patience);
+  // Each report will have those of `fields` that the GPUs support.
+  HelperClient(Command command, std::span<const GpuField* const> fields, const HelperPatience& patience);
   ~HelperClient();
 
-  // A fresh report with at least one GPU. It waits for the deadline at most, and once that has been missed,
-  // not at all until the helper answers again or has been replaced.
+  // A fresh report with at least one GPU, lost or not. It waits for the deadline at most, and once that has
+  // been missed, not at all until the helper answers again or has been replaced.
   Result<GpuReport> Read(Time now);
+
+  // Whether the last request missed its deadline, and no helper has answered since.
+  bool hung() const { return hung_; }
 
  private:
   enum class State : uint8_t { kAbsent, kReady, kOverdue, kStopping };
@@ -44,6 +50,7 @@ class HelperClient {
   void Dismiss(Time now, Error reason);
 
   Command command_;
+  std::string request_;
   HelperPatience patience_;
   std::optional<Subprocess> helper_;
   State state_ = State::kAbsent;
@@ -52,6 +59,8 @@ class HelperClient {
   Duration retry_delay_;
   Duration deadline_;
   Error trouble_;  // Why the state is not kReady.
+  bool hung_ = false;
+  std::vector<XidEvent> late_xids_;  // From an overdue report, for the next one.
   std::string answer_;
   std::string last_words_;  // The end of the helper's standard error.
 };

@@ -1,82 +1,80 @@
-// NVML, loaded at run time. Any call can hang for good, so only the helper process may use this.
+// GPUs as NVML tells of them. For the helper process alone, after Load.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
-#include "base/result.h"
-#include "collect/nvidia/nvml_abi.h"
+#include "collect/nvidia/nvml_functions.h"
+#include "collect/nvidia/nvml_rates.h"
 
 namespace fleetlens::nvml {
 
-// A function that an older driver may lack.
-template <typename... Args>
-struct Function {
-  Code (*pointer)(Args...) = nullptr;
+// Calls a function whose last parameter receives a T.
+template <typename T>
+std::optional<T> Get(const auto& function, auto... args) {
+  T value{};
+  if (function(args..., &value) != Code::kSuccess) return std::nullopt;
+  return value;
+}
 
-  Code operator()(Args... args) const {
-    return pointer == nullptr ? Code::kFunctionNotFound : pointer(args...);
-  }
+inline std::string UpToNul(std::span<const char> text) {
+  return {text.begin(), std::ranges::find(text, '\0')};
+}
+
+// Calls a function whose last parameters receive a text. Empty if it fails.
+std::string GetText(const auto& function, auto... args) {
+  Text text{};
+  return function(args..., text.data(), text.size()) == Code::kSuccess ? UpToNul(text) : "";
+}
+
+struct ProcessUse {
+  uint32_t pid = 0;
+  std::optional<double> memory_bytes;
+  std::optional<double> utilization;  // From 0 to 1.
 };
 
-struct Library {
-  // Loads and initialises it, for the life of the process. kNotFound without the library or its driver.
-  static Result<Library> Load();
-
-  Result<uint32_t> CountDevices() const;
-  std::string DriverVersion() const;  // Empty if unknown.
-
-  Function<> init;
-  Function<> shutdown;
-  Function<char*, uint32_t> driver_version;
-  Function<uint32_t*> count;
-  Function<uint32_t, Handle*> handle;
-  Function<Handle, char*, uint32_t> uuid;
-  Function<Handle, char*, uint32_t> name;
-  Function<Handle, uint32_t*> minor_number;
-  Function<Handle, PciInfo*> pci_info;
-  Function<Handle, uint32_t*, uint32_t*> mig_mode;
-  Function<Handle, uint32_t*, Process*> processes;
-  Function<Handle, Utilization*> utilization;
-  Function<Handle, MemoryV1*> memory_v1;
-  Function<Handle, MemoryV2*> memory_v2;
-  Function<Handle, uint32_t*> power;
-  Function<Handle, Sensor, uint32_t*> temperature;
-  Function<Handle, Clock, uint32_t*> clock;
-  Function<Handle, int, FieldValue*> field_values;
+struct MigInstance {
+  uint32_t id = 0;
+  std::string profile;          // Like "1g.10gb". Empty if unknown.
+  std::vector<Handle> devices;  // One for each compute instance; never empty.
 };
 
-// One GPU during one reading. What it does not support or fails to tell is empty or absent.
+std::string PciBusId(Handle gpu);  // Empty if unknown.
+bool MayBeInMigMode(Handle gpu);
+std::vector<MigInstance> MigInstances(Handle gpu);  // By id.
+
+// Adds the compute processes of a GPU or a MIG device that `uses` lacks.
+void AddProcesses(Handle device, std::vector<ProcessUse>& uses);
+
+// One GPU or MIG instance during one reading. What it does not support or fails to tell is absent.
 class Device {
  public:
-  // Fails unless the GPU tells at least its UUID. `library` must outlive it.
-  static Result<Device> Open(const Library& library, uint32_t index);
+  // `rates` must outlive it.
+  Device(Handle handle, Rates& rates);
 
-  const std::string& uuid() const { return uuid_; }
-  std::string Name() const;
-  std::string PciBusId() const;
-  std::optional<uint32_t> MinorNumber() const;
-  bool MayBeInMigMode() const;
-  std::vector<uint32_t> ComputeProcesses() const;  // Each pid once.
+  Handle handle() const { return handle_; }
+
+  // NVML goes on telling the identity of a GPU that has fallen off the bus; its readings then say so.
+  bool lost() const { return lost_; }
 
   // In NVML's units. Several fields share the calls for utilisation and memory, which are made once.
   std::optional<double> Percent(uint32_t Utilization::* part) const;
   std::optional<double> Bytes(uint64_t MemoryV2::* part) const;
-  std::optional<double> Milliwatts() const;
-  std::optional<double> Celsius() const;
-  std::optional<double> Megahertz(Clock clock) const;
+  std::optional<double> Gpm(GpmId id) const { return rates_->Gpm(id); }
+  std::optional<double> LinkKibPerSecond(uint32_t link) const;  // Both directions together.
+  std::optional<double> VgpuLicense() const;
 
   // `type` overrides the one that the driver claims.
   std::optional<double> Field(FieldId id, std::optional<ValueType> type = std::nullopt) const;
 
  private:
-  Device(const Library& library, Handle handle) : library_(&library), handle_(handle) {}
-
-  const Library* library_;
   Handle handle_;
-  std::string uuid_;
+  Rates* rates_;
+  bool lost_ = false;
   std::optional<Utilization> utilization_;
   std::optional<MemoryV2> memory_;
 };

@@ -6,10 +6,15 @@ namespace fleetlens {
 namespace {
 
 std::string SomeReport() {
-  const GpuReading gpu{
-      .index = 3, .uuid = "GPU-a", .minor = 0, .pids = {7}, .values = {{GpuFields().data(), 0.5}}};
-  return EncodeGpuReport(
-      {.status = Fail(ErrorCode::kDenied, "no"), .driver_version = "1.2", .gpus = {gpu, {}}});
+  const GpuReading gpu{.index = 3,
+                       .uuid = "GPU-a",
+                       .minor = 0,
+                       .values = {{GpuFields().data(), 0.5, "text"}},
+                       .parts = {{7, "1g.5gb", {}, {{7, 1024, std::nullopt}}}}};
+  return EncodeGpuReport({.status = Fail(ErrorCode::kDenied, "no"),
+                          .gpus = {gpu, {}},
+                          .lost = {{.index = 2}},
+                          .xids = {{"a", 79}}});
 }
 
 TEST(GpuReport, SurvivesThePipe) {
@@ -29,7 +34,7 @@ TEST(GpuReport, IsAwaitedUntilItsLastByte) {
 
 TEST(GpuReport, RefusesAnythingElse) {
   EXPECT_FALSE(DecodeGpuReport("usage: fleetlens"));
-  EXPECT_FALSE(DecodeGpuReport("gpus 1\n\x01\x7f"));
+  EXPECT_FALSE(DecodeGpuReport("gpus 2\n\x01\x7f"));
   EXPECT_FALSE(DecodeGpuReport(SomeReport() + "more"));
 }
 
