@@ -9,7 +9,7 @@ security: [{ token: [] }, {}]
 paths:
   /api/v1/write:
     post:
-      summary: Prometheus remote write 1.0. A 204 means that the samples are stored.
+      summary: Prometheus remote write 1.0. A 204 means that the samples are stored; its x-fleetlens-wants header tells our agent to send only signals.
       security: [{ token: [] }]
       requestBody: { content: { application/x-protobuf: {} } }
       responses:
@@ -184,7 +184,8 @@ components:
         end: *time
         end_estimated: { type: boolean }
         wait_seconds: *number
-        elapsed_seconds: *number
+        elapsed_seconds: { type: [number, "null"], description: Without suspended_seconds }
+        suspended_seconds: *number
         time_limit_seconds: *number
         node_count: *count
         node_list: *text
@@ -254,9 +255,24 @@ components:
             sent_bytes_per_second: *number
             coverage: *number
             scope: *scope
+        fabric: *traffic
+        lustre:
+          properties:
+            read_bytes: *number
+            written_bytes: *number
+            read_bytes_per_second: *number
+            written_bytes_per_second: *number
+            coverage: *number
+            scope: *scope
         nodes:
           type: array
-          items: { properties: { name: { type: string }, instance_id: *text, instance_type: *text, coverage: *number } }
+          items:
+            properties:
+              name: { type: string }
+              instance_id: *text
+              instance_type: *text
+              coverage: *number
+              released: { type: [string, "null"], format: date-time, description: When the run went on without it }
         findings: { type: array, description: Always empty in this release }
         timeline:
           description: The mean in each step from the run's start. A gap is null, and what was never measured is empty.
@@ -269,9 +285,14 @@ components:
             disk_written_bytes_per_second: *means
             network_received_bytes_per_second: *means
             network_sent_bytes_per_second: *means
+            fabric_received_bytes_per_second: *means
+            fabric_sent_bytes_per_second: *means
+            lustre_read_bytes_per_second: *means
+            lustre_written_bytes_per_second: *means
     Device:
       properties:
-        uuid: *text
+        kind: { enum: [gpu, mig_instance, neuroncore, null] }
+        uuid: { type: [string, "null"], description: "With /N after it for MIG instance N; like neuroncore7 for a NeuronCore" }
         index: { type: [integer, "null"], description: The driver's }
         minor: *count
         slurm_index: *count

@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(
     g++ cmake ninja-build pkgconf ccache mold
-    libabsl-dev libboost1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libprotozero-dev
+    libabsl-dev libboost1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev libprotozero-dev libre2-dev
     libsimdjson-dev libsnappy-dev libsqlite3-dev libyaml-cpp-dev libzstd-dev nlohmann-json3-dev zlib1g-dev
 )
 
@@ -40,4 +40,19 @@ install_packages() {
     # SYSTEMD_OFFLINE keeps the packages from starting their services: the tests start private ones.
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive SYSTEMD_OFFLINE=1 \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+}
+
+# conda_package NAME[=VERSION]: prints the prefix of a conda-forge package that Debian 12 lacks,
+# installing it below build/ the first time.
+conda_package() {
+    local prefix=$ROOT/build/tools/${1/=/-}
+    if [[ ! -d $prefix/conda-meta ]]; then
+        if ! command -v micromamba >/dev/null; then
+            echo "Cannot install $1: it comes from conda-forge, through micromamba, which is not on the PATH." >&2
+            return 1
+        fi
+        echo "Installing: $1, into $prefix" >&2
+        micromamba create -q -y -p "$prefix" -c conda-forge "$1" >&2 || { rm -rf "$prefix"; return 1; }
+    fi
+    echo "$prefix"
 }

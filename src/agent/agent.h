@@ -12,6 +12,7 @@
 #include "net/http_server.h"
 #include "prom/pusher.h"
 #include "prom/remote_write.h"
+#include "prom/series_filter.h"
 
 namespace fleetlens {
 
@@ -23,10 +24,12 @@ struct AgentOptions {
   Duration interval = 15s;
   std::string cluster;  // Empty for Slurm's name.
   DiskQueue::Limits queue;
+  SeriesFilter filter;  // For /metrics, and for every target but a fleetlens server, which needs its signals.
+  NameValuePairs labels;  // For every series.
 };
 
 // One scrape, without listening or pushing.
-std::string ScrapeOnce(const AgentOptions& options);
+Result<std::string> ScrapeOnce(const AgentOptions& options);
 
 class Agent {
  public:
@@ -37,7 +40,7 @@ class Agent {
   ~Agent();
 
  private:
-  explicit Agent(AgentOptions options);
+  explicit Agent(AgentOptions options) : options_(std::move(options)) {}
   HttpResponse Serve(const HttpRequest& request);
   void Collect(Time now);
   void SampleAndPush();
@@ -46,10 +49,12 @@ class Agent {
   AgentOptions options_;
   std::vector<std::unique_ptr<Pusher>> pushers_;
 
-  std::mutex mutex_;  // Guards these three, and options_.cluster.
-  CollectorSet collectors_;
+  std::mutex mutex_;  // Guards the members down to the next blank line, and options_.cluster.
+  std::unique_ptr<CollectorSet> collectors_;
   MetricSet metrics_;
-  WriteRequestBuilder request_;
+  size_t scrape_size_ = 0;  // Of the last, to make room for the next at once.
+  WriteRequestBuilder signals_;
+  WriteRequestBuilder everything_;
 
   std::unique_ptr<HttpServer> http_;
   std::jthread job_watcher_;

@@ -8,7 +8,7 @@ namespace {
 constexpr int kMissedSamples = 3;
 
 std::optional<double> LatestValue(const Series& series, TimeSpan recent, const Sampling& sampling) {
-  if (FindSignal(series.signal)->kind == SignalKind::kGauge) return series.buckets.back().last;
+  if (FindSignal(series.signal)->kind != SignalKind::kCounter) return series.buckets.back().last;
   const std::vector<Segment> rates = RateSegments(series.buckets, recent, sampling);
   return rates.empty() ? std::nullopt : std::optional(rates.back().value);
 }
@@ -18,12 +18,12 @@ std::optional<double> LatestValue(const Series& series, TimeSpan recent, const S
 Result<LatestReadings> ReadLatest(const std::vector<std::string>& hosts, const SeriesSource& source,
                                   Time now) {
   using enum Signal;
-  ASSIGN_OR_RETURN(
-      const auto all,
-      source.ReadAll({.nodes = hosts,
-                      .signals = {kNodeCpuTime, kNodeMemoryTotal, kNodeMemoryAvailable, kDeviceUtilization,
-                                  kDeviceMemoryUsed, kDeviceMemoryFree, kDevicePower, kDeviceTemperature},
-                      .span = {now - kLongestSegment, now + 1min}}));
+  ASSIGN_OR_RETURN(const auto all,
+                   source.ReadAll({.nodes = hosts,
+                                   .signals = {kNodeCpuTime, kNodeMemoryTotal, kNodeMemoryAvailable,
+                                               kDeviceUtilization, kDeviceMemoryUsed, kDeviceMemoryFree,
+                                               kDevicePower, kDeviceTemperature, kDeviceInfo},
+                                   .span = {now - kLongestSegment, now + 1min}}));
   const Sampling sampling = InferSampling(all);
   const TimeSpan recent{now - sampling.interval * kMissedSamples - 5s, Time::max()};
 

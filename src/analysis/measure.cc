@@ -169,10 +169,11 @@ Result<Usage> Measure(const MeasuredRun& run, TimeSpan span, const SeriesSource&
   for (const NodeShare& share : run.job.shares) {
     ASSIGN_OR_RETURN(std::vector<Series> all, ReadNode(share, query, source));
     if (all.empty()) continue;
-    NodeMeter meter(run, span, InferSampling(all));
+    const MeasuredRun on_node{run.job, HeldSpan(share, run.held), run.next_start};
+    NodeMeter meter(on_node, {span.from, std::min(span.to, on_node.held.to)}, InferSampling(all));
     if (auto used = MemoryUsed(all)) all.push_back(*std::move(used));
     for (Series& series : all) {
-      if (FindSignal(series.signal)->subject == Subject::kJob) FitToRun(series, run);
+      if (FindSignal(series.signal)->subject == Subject::kJob) FitToRun(series, on_node);
       meter.Add(series);
     }
     usage.samples += meter.samples();

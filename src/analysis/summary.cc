@@ -10,7 +10,13 @@ namespace {
 struct Part {
   const NodeShare& share;
   const NodeUsage& usage;
+  double held_seconds = 0;
 };
+
+// The ratio can pass 1 only by rounding, or if the run's end was moved back after its usage had settled.
+double Coverage(double observed_seconds, double held_seconds) {
+  return std::min(observed_seconds / held_seconds, 1.0);
+}
 
 // The run that is being summarised.
 struct Context {
@@ -18,10 +24,7 @@ struct Context {
   std::vector<Part> parts;
   Duration length;
 
-  // The ratio can pass 1 only by rounding, or if the run's end was moved back after its usage had settled.
-  double Coverage(double seconds, size_t subjects) const {
-    return std::min(seconds / (Seconds(length) * static_cast<double>(subjects)), 1.0);
-  }
+  double node_seconds = 0;
 
   // What the scheduler gave the run on one node, or else an even part of the total.
   template <typename T>
@@ -76,8 +79,10 @@ CpuSummary SummarizeCpu(const Context& run) {
     allocated_seconds += run.OnNode(part.share.cpus, run.job.cpus).value_or(0) * track->total.seconds;
     Fold(cpu.cores, *track, run.length, Add);
   }
+  // While a job is suspended its CPUs are not its own.
+  allocated_seconds *= 1 - Seconds(run.job.suspended) / Seconds(run.length);
   if (allocated_seconds > 0) cpu.efficiency = used.amount / allocated_seconds;
-  cpu.coverage = run.Coverage(used.seconds, run.parts.size());
+  cpu.coverage = Coverage(used.seconds, run.node_seconds);
   return cpu;
 }
 
@@ -97,7 +102,7 @@ MemorySummary SummarizeMemory(const Context& run) {
     Fold(memory.bytes, *track, run.length, Raise);
   }
   if (memory.requested_bytes == 0) memory.requested_bytes.reset();  // Slurm's way to say "no limit".
-  memory.coverage = run.Coverage(seconds, run.parts.size());
+  memory.coverage = Coverage(seconds, run.node_seconds);
   return memory;
 }
 
@@ -120,7 +125,7 @@ Flow SummarizeFlow(const Context& run, Signal signal) {
     seconds += track->total.seconds;
     if (!track->timeline.cells.empty()) Fold(flow.rates, *track, run.length, Add);
   }
-  flow.coverage = run.Coverage(seconds, run.parts.size());
+  flow.coverage = Coverage(seconds, run.node_seconds);
   return flow;
 }
 
@@ -150,12 +155,16 @@ AcceleratorSummary SummarizeAccelerator(const Context& run, const Part& part, co
   summary.memory_bytes = SummarizeGauge(run, Find(tracks, Signal::kDeviceMemoryUsed));
   summary.power_watts = SummarizeGauge(run, Find(tracks, Signal::kDevicePower));
   summary.temperature_celsius = SummarizeGauge(run, Find(tracks, Signal::kDeviceTemperature));
-  summary.energy_joules = Energy(tracks);
+  // A MIG instance reports its whole board's power.
+  if (KindOf(held.usage->device) == DeviceKind::kMigInstance)
+    summary.power_watts = {};
+  else
+    summary.energy_joules = Energy(tracks);
   const Track* free = Find(tracks, Signal::kDeviceMemoryFree);
   if (free != nullptr && summary.memory_bytes.mean) {
     summary.memory_total_bytes = std::round(*summary.memory_bytes.mean + free->total.mean().value_or(0));
   }
-  if (utilization != nullptr) summary.coverage = run.Coverage(utilization->total.seconds, 1);
+  if (utilization != nullptr) summary.coverage = Coverage(utilization->total.seconds, part.held_seconds);
   return summary;
 }
 
@@ -183,7 +192,7 @@ AcceleratorTotals AddUp(const Context& run, const Summary& summary) {
 Summary Summarize(const Job& job, const Usage& usage, Time now) {
   Summary summary;
   const auto held = HeldSpan(job, now);
-  if (held) summary.elapsed = TimeSpan{held->from, job.end.value_or(now)}.length();
+  if (held) summary.elapsed = TimeSpan{held->from + job.suspended, job.end.value_or(now)}.length();
   if (!held || job.shares.empty()) {
     summary.accelerator_totals.count = job.gpus;
     return summary;
@@ -195,17 +204,18 @@ Summary Summarize(const Job& job, const Usage& usage, Time now) {
   for (const NodeShare& share : job.shares) {
     const auto found = usage.nodes.find(share.node);
     const NodeUsage& node = found == usage.nodes.end() ? kUnobserved : found->second;
-    const Part& part = run.parts.emplace_back(share, node);
+    const Part& part = run.parts.emplace_back(share, node, Seconds(HeldSpan(share, *held).length()));
+    run.node_seconds += part.held_seconds;
     observed_seconds += node.observed_seconds;
-    summary.nodes.push_back(
-        {share.node, node.instance_id, node.instance_type, run.Coverage(node.observed_seconds, 1)});
+    summary.nodes.push_back({share.node, node.instance_id, node.instance_type,
+                             Coverage(node.observed_seconds, part.held_seconds), share.released});
     for (const HeldDevice& device : HeldDevices(share, node)) {
       summary.accelerators.push_back(SummarizeAccelerator(run, part, device));
     }
     if (!share.whole) summary.traffic_scope = Scope::kSharedNode;
   }
   summary.timeline_step = TimelineStep(run.length);
-  summary.coverage = run.Coverage(observed_seconds, run.parts.size());
+  summary.coverage = Coverage(observed_seconds, run.node_seconds);
   summary.cpu = SummarizeCpu(run);
   summary.memory = SummarizeMemory(run);
   summary.oom_kills = CountOomKills(run);
@@ -215,6 +225,10 @@ Summary Summarize(const Job& job, const Usage& usage, Time now) {
   summary.disk_writes = SummarizeFlow(run, Signal::kDiskWrites);
   summary.network_received_bytes = SummarizeFlow(run, Signal::kNetworkReceivedBytes);
   summary.network_sent_bytes = SummarizeFlow(run, Signal::kNetworkSentBytes);
+  summary.fabric_received_bytes = SummarizeFlow(run, Signal::kFabricReceivedBytes);
+  summary.fabric_sent_bytes = SummarizeFlow(run, Signal::kFabricSentBytes);
+  summary.lustre_read_bytes = SummarizeFlow(run, Signal::kLustreReadBytes);
+  summary.lustre_written_bytes = SummarizeFlow(run, Signal::kLustreWrittenBytes);
   summary.accelerator_totals = AddUp(run, summary);
   return summary;
 }

@@ -79,22 +79,27 @@ struct NodeSummary {
   std::string instance_id;
   std::string instance_type;
   double coverage = 0;
+  std::optional<Time> released;
 };
 
 struct Summary {
-  std::optional<Duration> elapsed;
+  std::optional<Duration> elapsed;  // Without time spent suspended, as a time limit counts it.
   Duration timeline_step = 1s;
   Figure coverage;  // Observed over allocated node time.
   CpuSummary cpu;
   MemorySummary memory;
   std::optional<int64_t> oom_kills;
-  Scope traffic_scope = Scope::kNode;  // Of the six below.
+  Scope traffic_scope = Scope::kNode;  // Of the flows below.
   Flow disk_read_bytes;
   Flow disk_written_bytes;
   Flow disk_reads;
   Flow disk_writes;
   Flow network_received_bytes;
   Flow network_sent_bytes;
+  Flow fabric_received_bytes;
+  Flow fabric_sent_bytes;
+  Flow lustre_read_bytes;
+  Flow lustre_written_bytes;
   AcceleratorTotals accelerator_totals;
   std::vector<AcceleratorSummary> accelerators;
   std::vector<NodeSummary> nodes;

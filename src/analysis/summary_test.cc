@@ -103,7 +103,7 @@ TEST_F(SummaryTest, CgroupGivesCpuAndMemory) {
   EXPECT_THAT(summary.cpu.seconds, About(150));
   EXPECT_THAT(summary.cpu.efficiency, About(0.75));
   EXPECT_EQ(summary.cpu.scope, Scope::kJob);
-  EXPECT_THAT(summary.cpu.cores, testing::Each(About(1.5)));
+  EXPECT_THAT(summary.cpu.cores, testing::Each(Optional(DoubleNear(1.5, 0.01))));
   EXPECT_EQ(summary.memory.peak_bytes, 250);
   EXPECT_EQ(summary.oom_kills, 1);
   EXPECT_EQ(summary.coverage, 1);
@@ -199,6 +199,31 @@ TEST_F(SummaryTest, AWholeNodeOrAllItsGpusNeedNoMapping) {
   EXPECT_THAT(HeldIds(), ElementsAre("GPU-0", "GPU-1", "GPU-2", "GPU-3"));
   share() = {.node = "n1", .whole = true};
   EXPECT_EQ(Summarized().accelerator_totals.count, 4);
+}
+
+TEST_F(SummaryTest, AReleasedNodeCountsOnlyUntilThen) {
+  share().whole = true;
+  share().released = At(50);
+  Add(kDevicePower, "GPU-0", Steady(300));
+  Add(kDeviceUtilization, "GPU-0", Steady(0.1, 0.01));
+  const Summary summary = Summarized();
+  EXPECT_THAT(summary.accelerator_totals.energy_joules, About(15000));
+  EXPECT_THAT(summary.accelerator_totals.utilization, About(0.3));
+  EXPECT_EQ(summary.coverage, 1);
+}
+
+TEST_F(SummaryTest, TimeSpentSuspendedIsNotWaste) {
+  job_.suspended = 75s;
+  Add(kJobCpuTime, "7", Steady(0, 0.5));
+  EXPECT_THAT(Summarized().cpu.efficiency, About(1));
+  EXPECT_EQ(Summarized().elapsed, 25s);
+}
+
+TEST_F(SummaryTest, MigInstancesDoNotEachGetTheBoardsEnergy) {
+  share().whole = true;
+  for (const char* id : {"GPU-0/1", "GPU-0/2"}) Add(kDevicePower, id, Steady(300));
+  EXPECT_EQ(Summarized().accelerator_totals.count, 2);
+  EXPECT_EQ(Summarized().accelerator_totals.energy_joules, std::nullopt);
 }
 
 TEST_F(SummaryTest, EnergyComesFromTheCounterOrElseFromPower) {

@@ -136,4 +136,10 @@ std::string_view Nearest(std::string_view word, std::span<const std::string_view
   return nearest;
 }
 
+std::string Suggest(std::string_view word, std::span<const std::string_view> candidates) {
+  const std::string nearest(Nearest(word, candidates));
+  if (EditDistance(word, nearest) * 2 <= word.size()) return "did you mean '" + nearest + "'?";
+  return "choose from " + Join(std::vector<std::string>(candidates.begin(), candidates.end()), ", ");
+}
+
 }  // namespace fleetlens

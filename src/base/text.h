@@ -52,4 +52,7 @@ bool NaturalLess(std::string_view a, std::string_view b);
 // The candidate that takes the fewest edits to reach from `word`, for "did you mean".
 std::string_view Nearest(std::string_view word, std::span<const std::string_view> candidates);
 
+// "did you mean 'x'?" if a candidate is close to `word`, and otherwise the candidates to choose from.
+std::string Suggest(std::string_view word, std::span<const std::string_view> candidates);
+
 }  // namespace fleetlens

@@ -70,6 +70,12 @@ Result<Time> ParseTime(std::string_view text, Time now) {
   const std::string input(Trim(text));
   if (input == "now") return now;
   if (const auto age = ParseDuration(input)) return now - *age;
+  const absl::CivilDay today = absl::ToCivilDay(absl::FromUnixMillis(UnixMillis(now)), absl::LocalTimeZone());
+  if (input == "today") return ParseTime(absl::FormatCivilTime(today), now);
+  if (input == "yesterday") return ParseTime(absl::FormatCivilTime(today - 1), now);
+  if (input.find(':') <= 2) {
+    if (const auto time = ParseTime(absl::FormatCivilTime(today) + " " + input, now)) return time;
+  }
   for (const char* format : {"%Y-%m-%d%ET%H:%M:%E*S%Ez", "%Y-%m-%d%ET%H:%M:%E*S", "%Y-%m-%d %H:%M:%E*S",
                              "%Y-%m-%d%ET%H:%M", "%Y-%m-%d %H:%M", "%Y-%m-%d"}) {
     absl::Time parsed;

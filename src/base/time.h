@@ -51,7 +51,8 @@ std::string FormatDuration(Duration duration);
 // "500ms", "15s", "1.5h", "1h30m", "30d", "2w". A bare number is refused, since its unit would be a guess.
 Result<Duration> ParseDuration(std::string_view text);
 
-// RFC 3339; a local date or time ("2026-01-31", "2026-01-31 14:43"); "now"; or an age ("2h", before `now`).
+// RFC 3339; a local date or time ("2026-01-31", "2026-01-31 14:43", "14:43"); "now", "today" or "yesterday";
+// or an age ("2h", before `now`).
 Result<Time> ParseTime(std::string_view text, Time now);
 
 }  // namespace fleetlens

@@ -31,7 +31,10 @@ TEST(Time, ParsesMomentsAndAges) {
   EXPECT_EQ(Must(ParseTime("2h", At(7200))), At(0));
   EXPECT_EQ(FormatLocalTime(Must(ParseTime("2026-01-31 14:43", {}))), "2026-01-31 14:43:00");
   EXPECT_EQ(FormatLocalTime(Must(ParseTime("2026-01-31", {}))), "2026-01-31 00:00:00");
-  for (const char* bad : {"01/02/2026", "2026-02-30", "infinite-future", ""})
+  const Time noon = Must(ParseTime("2026-03-01 12:00", {}));
+  EXPECT_EQ(FormatLocalTime(Must(ParseTime("yesterday", noon))), "2026-02-28 00:00:00");
+  EXPECT_EQ(FormatLocalTime(Must(ParseTime("9:30", noon))), "2026-03-01 09:30:00");
+  for (const char* bad : {"25:00", "01/02/2026", "2026-02-30", "infinite-future", ""})
     EXPECT_FALSE(ParseTime(bad, {})) << bad;
 }
 

@@ -114,7 +114,8 @@ Result<Document> GetByKey(const Arguments& arguments, std::string_view collectio
   return client.Get(fmt::format("{}/{}", collection, PercentEncode(key)));
 }
 
-Status ShowJob(const Arguments& arguments) {
+Status ShowJob(Arguments arguments) {
+  arguments.operand = std::string(Cut(arguments.operand, ".").first);  // sacct prints steps like 17.batch.
   ASSIGN_OR_RETURN(const Document answer, GetByKey(arguments, "jobs"));
   if (const Field omitted = answer.root()["older_runs_omitted"]; omitted.Number() > 0) {
     PrintNote(fmt::format("{} older runs are left out; name a task to see it", omitted.Text()));
@@ -142,11 +143,11 @@ CommandSpec JobsCommand() {
           .summary = "List jobs, newest first",
           .flags = WithClientFlags({
               {"me", "", "Only your own"},
-              {"user", "NAMES", "Only those of these users", true},
-              {"account", "NAMES", "Only those of these accounts", true},
-              {"partition", "NAMES", "Only those in these partitions", true},
-              {"state", "STATES", "Only those in these states, like running,failed or R,F", true},
-              {"node", "NODES", "Only those that ran on these nodes, like n[1-4]", true},
+              {"user", "NAMES", "Only those of these users", true, 'u'},
+              {"account", "NAMES", "Only those of these accounts", true, 'A'},
+              {"partition", "NAMES", "Only those in these partitions", true, 'p'},
+              {"state", "STATES", "Only those in these states, like running,failed or R,F", true, 't'},
+              {"node", "NODES", "Only those that ran on these nodes, like n[1-4]", true, 'w'},
               {"since", "TIME", "Only those that had not ended by then: 2h, 2026-01-31 or 2026-01-31T14:00"},
               {"until", "TIME", "Only those that had started by then"},
               {"sort", "KEY",
@@ -176,16 +177,17 @@ CommandSpec JobCommand() {
 }
 
 CommandSpec NodesCommand() {
-  return {.name = "nodes",
-          .summary = "List nodes, with what they are doing now",
-          .flags = WithClientFlags(
-              {{"partition", "NAMES", "Only those in these partitions", true},
-               {"state", "STATES", "Only those with one of these states or flags, like idle,drain", true},
-               kCsvFlag}),
-          .examples =
-              "  fleetlens nodes\n"
-              "  fleetlens nodes --state drain,down --csv",
-          .run = ListNodes};
+  return {
+      .name = "nodes",
+      .summary = "List nodes, with what they are doing now",
+      .flags = WithClientFlags(
+          {{"partition", "NAMES", "Only those in these partitions", true, 'p'},
+           {"state", "STATES", "Only those with one of these states or flags, like idle,drain", true, 't'},
+           kCsvFlag}),
+      .examples =
+          "  fleetlens nodes\n"
+          "  fleetlens nodes --state drain,down --csv",
+      .run = ListNodes};
 }
 
 CommandSpec NodeCommand() {

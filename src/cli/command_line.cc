@@ -35,9 +35,9 @@ void Describe(CLI::App& app, const CommandSpec& command) {
   if (!command.operand.name.empty())
     sub.add_option(command.operand.name)->description(command.operand.help)->required();
   for (const Flag& flag : command.flags) {
-    CLI::Option* option = flag.value_name.empty()
-                              ? sub.add_flag("--" + flag.name)
-                              : sub.add_option("--" + flag.name)->type_name(flag.value_name);
+    const std::string names = (flag.letter == 0 ? "--" : fmt::format("-{},--", flag.letter)) + flag.name;
+    CLI::Option* option =
+        flag.value_name.empty() ? sub.add_flag(names) : sub.add_option(names)->type_name(flag.value_name);
     option->description(flag.help);
     if (flag.repeatable) option->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   }
@@ -54,10 +54,14 @@ Result<Arguments> ArgumentsOf(const CLI::App& sub, const CommandSpec& command) {
   }
   if (const std::vector<std::string> extras = sub.remaining(); !extras.empty()) {
     std::string_view extra = Cut(extras.front(), "=").first;
-    if (TakeWhile(extra, "-").empty())
-      return Invalid("'{}' was not expected; see fleetlens {} --help", extras.front(), command.name);
-    return Invalid("{} has no flag {}; did you mean --{}?", command.name, extras.front(),
-                   Nearest(extra, names));
+    if (!TakeWhile(extra, "-").empty()) {
+      return Invalid("{} has no flag {}; {}", command.name, extras.front(), Suggest(extra, names));
+    }
+    if (command.name.ends_with('s')) {
+      return Invalid("{} takes only flags; for one, run 'fleetlens {} {}'", command.name,
+                     command.name.substr(0, command.name.size() - 1), extras.front());
+    }
+    return Invalid("'{}' was not expected; see fleetlens {} --help", extras.front(), command.name);
   }
   if (!command.operand.name.empty())
     arguments.operand = sub.get_option(command.operand.name)->results().front();
@@ -76,7 +80,7 @@ Status Dispatch(const CLI::App& app, const std::vector<CommandSpec>& commands) {
   }
   if (app.remaining().empty()) return Invalid("name a command; fleetlens --help lists them");
   const std::string word = app.remaining().front();
-  return Invalid("there is no command '{}'; did you mean '{}'?", word, Nearest(word, names));
+  return Invalid("there is no command '{}'; {}", word, Suggest(word, names));
 }
 
 }  // namespace
@@ -88,8 +92,13 @@ int RunCommandLine(const std::vector<CommandSpec>& commands, int argc, const cha
   app.allow_extras();
   for (const CommandSpec& command : commands) Describe(app, command);
   app.footer(std::string(kExamples));
+  std::vector<const char*> words(argv, argv + argc);
+  if (argc > 1 && words[1] == std::string_view("help")) {
+    words.erase(words.begin() + 1);
+    words.push_back("--help");
+  }
   try {
-    app.parse(argc, argv);
+    app.parse(argc, words.data());
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {

@@ -16,6 +16,7 @@ struct Flag {
   std::string value_name;  // Empty for a switch, which has the value "true" when it is given.
   std::string help;
   bool repeatable = false;
+  char letter = 0;  // Its short form, if it has one.
 };
 
 struct Arguments {

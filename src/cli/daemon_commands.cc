@@ -48,7 +48,10 @@ Status RunUntilStopped(Program program, Config config) {
 Status Run(Program program, const Arguments& arguments) {
   ASSIGN_OR_RETURN(Config config, LoadConfig(program, arguments));
   PrepareProcess();
-  if (config.once && program != Program::kServer) return Print(ScrapeOnce(config.agent));
+  if (config.once && program != Program::kServer) {
+    ASSIGN_OR_RETURN(const std::string scrape, ScrapeOnce(config.agent));
+    return Print(scrape);
+  }
   Status ran = RunUntilStopped(program, std::move(config));
   // Exit status 3 is for a question with no answer, not for a file that is missing.
   if (!ran && ran.error().code == ErrorCode::kNotFound) ran.error().code = ErrorCode::kFailed;

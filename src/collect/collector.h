@@ -13,6 +13,7 @@ struct Roots {
   std::string procfs = "/proc";
   std::string sysfs = "/sys";
   std::string cgroupfs = "/sys/fs/cgroup";
+  std::string rootfs = "/";  // Below which the host's mount points are, and udev's run/udev/data.
 };
 
 // Measures one subject. It is called from one thread at a time, and must not block: what can hang is

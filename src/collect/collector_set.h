@@ -2,21 +2,11 @@
 
 #include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "base/subprocess.h"
-#include "collect/collector.h"
+#include "collect/collect_options.h"
 
 namespace fleetlens {
-
-struct CollectOptions {
-  Roots roots;
-  std::string node;        // This node's name in Slurm.
-  std::string slurm_conf;  // Empty to look in the usual places.
-  Command nvml_helper;     // Starts a process that calls RunNvmlHelper. Without arguments, no GPU is read.
-};
 
 class JobCollector;
 class ReadBuffer;
@@ -24,7 +14,9 @@ class ReadBuffer;
 // Every collector of a node. The process must ignore SIGPIPE. Not thread-safe.
 class CollectorSet {
  public:
-  explicit CollectorSet(const CollectOptions& options);
+  // kInvalid for an unknown collector, or a file of settings that cannot be used.
+  static Result<std::unique_ptr<CollectorSet>> Create(const CollectOptions& options);
+
   ~CollectorSet();
 
   // A fresh reading of everything, with each collector's success and duration. A collector that fails costs
@@ -37,16 +29,17 @@ class CollectorSet {
   // Hands over, once, the last reading of each job that Collect or WatchJobs has found to have ended, oldest
   // first. Collect may have given that same reading already. Push these before the latest collection, which
   // can hold a requeued job's next run. If nobody takes them, only the latest few thousand are kept.
-  void TakeEndedJobs(const std::function<void(Time read_at, const MetricSet&)>& receive);
+  void TakeEndedJobs(const std::function<void(Time read_at, MetricSet&)>& receive);
 
  private:
   struct Entry;
 
-  void Add(std::string_view name, std::unique_ptr<Collector> collector);
+  explicit CollectorSet(const CollectOptions& options);
 
   std::unique_ptr<ReadBuffer> buffer_;
+  std::unique_ptr<JobCollector> jobs_;
+  bool watch_jobs_ = false;
   std::vector<Entry> entries_;
-  JobCollector* jobs_ = nullptr;  // One of the entries.
 };
 
 }  // namespace fleetlens

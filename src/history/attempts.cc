@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_set>
 
 namespace fleetlens {
 namespace {
 
 constexpr std::string_view kRequeuedState = "REQUEUED";
+constexpr std::string_view kSuspendedState = "SUSPENDED";
+constexpr Duration kLongestGuess = 5min;
 
 enum class Source : uint8_t { kQueue, kAccounting };
 
@@ -61,9 +64,15 @@ void Update(Run& run, Job record, Source source) {
     record.start = known.start;
     // A job that is cancelled while it is being requeued ends with the count of an attempt that never was.
     if (known.restarts) record.restarts = known.restarts;
+    record.suspended = known.suspended;
+    const bool shrunk = record.shares.size() < known.shares.size();
+    if (shrunk) {
+      std::tie(record.cpus, record.memory_bytes, record.node_count) =
+          std::tie(known.cpus, known.memory_bytes, known.node_count);
+    }
     // Slurm forgets which GPUs a job had as soon as it ends.
-    if (!NamesDevices(record) || NamesDevices(known)) record.shares = std::move(known.shares);
-    if (!record.gpus) record.gpus = known.gpus;
+    if (shrunk || !NamesDevices(record) || NamesDevices(known)) record.shares = std::move(known.shares);
+    if (shrunk || !record.gpus) record.gpus = known.gpus;
   }
   if (source == Source::kAccounting) {
     record.name = std::move(known.name);  // Accounting keeps only the ASCII of it.
@@ -73,6 +82,22 @@ void Update(Run& run, Job record, Source source) {
   if (record.sluid.empty()) record.sluid = std::move(known.sluid);
   known = std::move(record);
   run.end_estimated = false;
+}
+
+// Notes what happened to a run between two looks at both of which it was active.
+void NoteProgress(Job& known, const Job& record, Look look) {
+  // A change came at some moment in between, so half of that time is the best guess.
+  const Duration between = TimeSpan{look.previous, look.now}.length();
+  const int suspended_looks = int{known.state == kSuspendedState} + int{record.state == kSuspendedState};
+  known.suspended += suspended_looks == 2 ? between : std::min(between, kLongestGuess) * suspended_looks / 2;
+
+  if (record.shares.empty() || record.shares.size() >= known.shares.size()) return;
+  std::unordered_set<std::string_view> kept;
+  for (const NodeShare& share : record.shares) kept.insert(share.node);
+  for (NodeShare& share : known.shares) {
+    // The earliest that it can have been, so that the node's next job does not count as this one.
+    if (!share.released && !kept.contains(share.node)) share.released = look.previous;
+  }
 }
 
 Run& Apply(std::vector<Run>& runs, const Job& record, Source source) {
@@ -145,6 +170,10 @@ void ApplyQueueRecord(std::vector<Run>& runs, const Job& record, Look look) {
   if (record.phase == JobPhase::kCompleting) {
     ApplyCompleting(runs, record, look);
     return;
+  }
+  if (Run* known = FindAttempt(runs, record, Source::kQueue);
+      known != nullptr && known->job.phase == JobPhase::kActive && record.phase == JobPhase::kActive) {
+    NoteProgress(known->job, record, look);
   }
   const Run& current = Apply(runs, record, Source::kQueue);
   for (Run& run : runs) {

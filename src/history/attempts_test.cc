@@ -104,6 +104,32 @@ TEST(Attempts, WithoutAccountingARequeueHasAnEstimatedEnd) {
   EXPECT_EQ(Describe(runs), "1 REQUEUED n1 10-~22; 2 RUNNING n2 30-");
 }
 
+TEST(Attempts, AJobThatShrinksReleasesItsNodeAndKeepsItsTotals) {
+  Runs runs;
+  Job record = Running(0, 1, 10, "n1");
+  record.shares.push_back({.node = "n2"});
+  record.cpus = 16;
+  ApplyQueueRecord(runs, record, LookAt(15));
+  record.shares.pop_back();
+  record.cpus = 8;
+  for (const int second : {20, 25}) ApplyQueueRecord(runs, record, LookAt(second));
+  EXPECT_EQ(runs[0].job.shares.at(0).released, std::nullopt);
+  EXPECT_EQ(runs[0].job.shares.at(1).released, At(15));
+  EXPECT_EQ(runs[0].job.cpus, 16);
+}
+
+TEST(Attempts, TimeSpentSuspendedAddsUp) {
+  Runs runs;
+  Job record = Running(0, 1, 10, "n1");
+  int second = 10;
+  for (const char* state : {"RUNNING", "SUSPENDED", "SUSPENDED", "SUSPENDED", "RUNNING", "RUNNING"}) {
+    record.state = state;
+    ApplyQueueRecord(runs, record, LookAt(second += 5));
+  }
+  ApplyQueueRecord(runs, Finished("COMPLETED", 0, 1, 10, 41, "n1"), LookAt(45));
+  EXPECT_EQ(runs[0].job.suspended, 15s);
+}
+
 TEST(Attempts, ACompletingRecordOpensNothing) {
   Runs runs;
   ApplyQueueRecord(runs, Record(kCompleting, "COMPLETING", 1, 1), LookAt(20));

@@ -14,15 +14,16 @@ namespace {
 
 constexpr std::string_view kQueueTimeFact = "queue_time";
 
-// Saves the runs of a job id that `change` alters. Sets `estimated` if one of them has an estimated end.
-Status ChangeRuns(Database& database, std::string_view job_id, bool& estimated,
+// Saves the runs of a job id that `change` alters. Sets `incomplete` if one has an estimated end, or follows
+// an attempt that we have not seen.
+Status ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
                   const std::function<void(std::vector<Run>&)>& change) {
   ASSIGN_OR_RETURN(const std::vector<Run> before, LoadRunsOfJob(database, job_id));
   std::vector<Run> after = before;
   change(after);
   for (size_t i = 0; i < after.size(); ++i) {
     if (i < before.size() && before[i] == after[i]) continue;
-    estimated |= after[i].end_estimated;
+    incomplete |= after[i].end_estimated || after[i].attempt > std::ssize(after);
     RETURN_IF_ERROR(SaveRun(database, after[i]));
   }
   return {};
@@ -35,12 +36,12 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
   ASSIGN_OR_RETURN(const auto previous, LastQueueTime(database));
   const Look look{previous.value_or(now), now};
   const NodeDirectory directory(nodes);
-  bool estimated = false;
+  bool incomplete = false;
 
   std::unordered_set<std::string_view> listed;
   for (const Job& job : jobs) {
     listed.insert(job.job_id);
-    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, estimated, [&](std::vector<Run>& runs) {
+    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, incomplete, [&](std::vector<Run>& runs) {
       ApplyQueueRecord(runs, directory.Complete(job), look);
     }));
   }
@@ -48,19 +49,19 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
   for (const std::string& job_id : open) {
     if (listed.contains(job_id)) continue;
     RETURN_IF_ERROR(
-        ChangeRuns(database, job_id, estimated, [&](std::vector<Run>& runs) { ApplyAbsence(runs, look); }));
+        ChangeRuns(database, job_id, incomplete, [&](std::vector<Run>& runs) { ApplyAbsence(runs, look); }));
   }
   RETURN_IF_ERROR(SaveSchedulerNodes(database, nodes));
   RETURN_IF_ERROR(SetFact(database, kQueueTimeFact, UnixMillis(now)));
-  return estimated;
+  return incomplete;
 }
 
 Status RecordAccounting(Database& database, std::span<const Job> finished,
                         std::span<const SchedulerNode> nodes) {
   const NodeDirectory directory(nodes);
-  bool estimated = false;
+  bool incomplete = false;
   for (const Job& job : finished) {
-    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, estimated, [&](std::vector<Run>& runs) {
+    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, incomplete, [&](std::vector<Run>& runs) {
       ApplyAccountingRecord(runs, directory.Complete(job));
     }));
   }

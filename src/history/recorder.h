@@ -11,7 +11,7 @@
 namespace fleetlens {
 
 // Both lists are whole, from a look at the scheduler that succeeded: a job that is absent has ended.
-// Returns whether a run was ended by estimate, which accounting could improve on.
+// Returns whether accounting could tell more: a run was ended by estimate, or an attempt was missed.
 Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
                          Time now);
 

@@ -29,6 +29,7 @@ struct NodeShare {
   std::optional<int> gpus;       // Absent where the scheduler did not say, or does not hand them out.
   std::vector<GpuGrant> grants;  // Empty where it did not say which.
   bool whole = false;            // No other job can be on the node.
+  std::optional<Time> released;  // Set if the job went on without it, having shrunk or lost it.
 
   bool operator==(const NodeShare&) const = default;
 };
@@ -80,6 +81,8 @@ struct Job {
   std::optional<int> node_count;
   std::vector<NodeShare> shares;
 
+  Duration suspended{};  // As far as our polls have seen it.
+
   bool operator==(const Job&) const = default;
 };
 
@@ -96,5 +99,8 @@ struct Run {
 // The time for which a job has held its nodes; nothing if it never did. Schedulers count in whole
 // seconds, so a job that starts and ends within one is given that second.
 std::optional<TimeSpan> HeldSpan(const Job& job, Time now);
+
+// The part of a job's span for which it held one node.
+TimeSpan HeldSpan(const NodeShare& share, TimeSpan job);
 
 }  // namespace fleetlens

@@ -42,6 +42,11 @@ std::map<std::string, std::vector<std::string>> UniqueAliases(std::span<const Sc
   return aliases;
 }
 
+DeviceKind KindOf(const Device& device) {
+  if (device.id.starts_with(kNeuronCorePrefix)) return DeviceKind::kNeuronCore;
+  return device.id.contains('/') ? DeviceKind::kMigInstance : DeviceKind::kGpu;
+}
+
 Instance InstanceOf(const Series& info) {
   return {.instance_id = info.details.at(0),
           .instance_type = info.details.at(1),

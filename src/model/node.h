@@ -51,7 +51,7 @@ struct Instance {
 };
 
 struct Device {
-  std::string id;            // The UUID.
+  std::string id;            // A GPU's UUID; with "/N" after it for MIG instance N; or like "neuroncore7".
   std::optional<int> index;  // The driver's.
   std::optional<int> minor;
   std::optional<int> scheduler_index;
@@ -59,6 +59,12 @@ struct Device {
 
   bool operator==(const Device&) const = default;
 };
+
+enum class DeviceKind : uint8_t { kGpu, kMigInstance, kNeuronCore };
+
+constexpr std::string_view kNeuronCorePrefix = "neuroncore";
+
+DeviceKind KindOf(const Device& device);
 
 // A node had `what` at these two times. It may have had others in between.
 template <typename T>

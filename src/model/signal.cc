@@ -25,6 +25,10 @@ constexpr auto kSignals = std::to_array<SignalInfo>({
     {kDiskWrites, "disk_writes", kCounter, kNode},
     {kNetworkReceivedBytes, "network_received_bytes", kCounter, kNode, kTimeline},
     {kNetworkSentBytes, "network_sent_bytes", kCounter, kNode, kTimeline},
+    {kFabricReceivedBytes, "fabric_received_bytes", kCounter, kNode, kTimeline},
+    {kFabricSentBytes, "fabric_sent_bytes", kCounter, kNode, kTimeline},
+    {kLustreReadBytes, "lustre_read_bytes", kCounter, kNode, kTimeline},
+    {kLustreWrittenBytes, "lustre_written_bytes", kCounter, kNode, kTimeline},
 
     {kJobCpuTime, "job_cpu_seconds", kCounter, kJob, kTimeline},
     {kJobMemory, "job_memory_bytes", kGauge, kJob, kTimeline},

@@ -21,6 +21,10 @@ enum class Signal : uint8_t {
   kDiskWrites = 10,
   kNetworkReceivedBytes = 11,
   kNetworkSentBytes = 12,
+  kFabricReceivedBytes = 13,
+  kFabricSentBytes = 14,
+  kLustreReadBytes = 15,
+  kLustreWrittenBytes = 16,
 
   kJobCpuTime = 40,
   kJobMemory = 41,

@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "model/node.h"
 
 namespace fleetlens {
 namespace {
@@ -17,6 +18,7 @@ constexpr std::string_view kLetters = "abcdefghijklmnopqrstuvwxyz";
 
 // The upper ends lie below the values that DCGM and NVML use for "no reading".
 constexpr ValueRange kOne{1, 1};
+constexpr ValueRange kRatio{0, 1};
 constexpr ValueRange kPercent{0, 100};
 constexpr ValueRange kCount{0, 1e17};
 constexpr ValueRange kSeconds{0, 1e12};
@@ -38,10 +40,12 @@ std::vector<SignalRow> MakeTable() {
   const LabelFilter busy{"mode", IsBusyMode};
   const LabelFilter disks{"device", IsWholeDisk};
   const LabelFilter interfaces{"device", IsPhysicalInterface};
-  constexpr bool kFallback = true;
+  const std::vector<std::string_view> port = {"device", "port"};
+  const std::vector<std::string_view> core = {"neuroncore"};
+  using enum Priority;
   // clang-format off
   return {
-    // id, metric, signal, valid, precision, scale, subject labels, detail labels, filter
+    // id, metric, signal, valid, precision, scale, subject labels, detail labels, filter, priority, subject prefix
     {1, "fleetlens_node_info", kNodeInfo, kOne, 1, 1, none, {"instance_id", "instance_type", "boot_id", "addresses"}},
     {2, "node_boot_time_seconds", kNodeBootTime, kSeconds},
     {3, "node_memory_MemTotal_bytes", kNodeMemoryTotal, kMemoryBytes, kMiB},
@@ -53,14 +57,22 @@ std::vector<SignalRow> MakeTable() {
     {9, "fleetlens_node_disk_writes_total", kDiskWrites, kCount},
     {10, "fleetlens_node_network_receive_bytes_total", kNetworkReceivedBytes, kCount, kKiB},
     {11, "fleetlens_node_network_transmit_bytes_total", kNetworkSentBytes, kCount, kKiB},
+    {12, "fleetlens_node_fabric_receive_bytes_total", kFabricReceivedBytes, kCount, kMiB, 1, none, {"kind"}},
+    {13, "fleetlens_node_fabric_transmit_bytes_total", kFabricSentBytes, kCount, kMiB, 1, none, {"kind"}},
+    {14, "fleetlens_node_lustre_read_bytes_total", kLustreReadBytes, kCount, kKiB},
+    {15, "fleetlens_node_lustre_written_bytes_total", kLustreWrittenBytes, kCount, kKiB},
 
-    {20, "node_cpu_seconds_total", kNodeCpuTime, kSeconds, 0.01, 1, none, {"cpu", "mode"}, busy, kFallback},
-    {21, "node_disk_read_bytes_total", kDiskReadBytes, kCount, kKiB, 1, none, device, disks, kFallback},
-    {22, "node_disk_written_bytes_total", kDiskWrittenBytes, kCount, kKiB, 1, none, device, disks, kFallback},
-    {23, "node_disk_reads_completed_total", kDiskReads, kCount, 1, 1, none, device, disks, kFallback},
-    {24, "node_disk_writes_completed_total", kDiskWrites, kCount, 1, 1, none, device, disks, kFallback},
-    {25, "node_network_receive_bytes_total", kNetworkReceivedBytes, kCount, kKiB, 1, none, device, interfaces, kFallback},
-    {26, "node_network_transmit_bytes_total", kNetworkSentBytes, kCount, kKiB, 1, none, device, interfaces, kFallback},
+    {20, "node_cpu_seconds_total", kNodeCpuTime, kSeconds, 0.01, 1, none, {"cpu", "mode"}, busy, kStock},
+    {21, "node_disk_read_bytes_total", kDiskReadBytes, kCount, kKiB, 1, none, device, disks, kStock},
+    {22, "node_disk_written_bytes_total", kDiskWrittenBytes, kCount, kKiB, 1, none, device, disks, kStock},
+    {23, "node_disk_reads_completed_total", kDiskReads, kCount, 1, 1, none, device, disks, kStock},
+    {24, "node_disk_writes_completed_total", kDiskWrites, kCount, 1, 1, none, device, disks, kStock},
+    {25, "node_network_receive_bytes_total", kNetworkReceivedBytes, kCount, kKiB, 1, none, device, interfaces, kStock},
+    {26, "node_network_transmit_bytes_total", kNetworkSentBytes, kCount, kKiB, 1, none, device, interfaces, kStock},
+    {27, "node_amazonefa_rx_bytes", kFabricReceivedBytes, kCount, kMiB, 1, none, port, {}, kStock},
+    {28, "node_amazonefa_tx_bytes", kFabricSentBytes, kCount, kMiB, 1, none, port, {}, kStock},
+    {29, "node_infiniband_port_data_received_bytes_total", kFabricReceivedBytes, kCount, kMiB, 1, none, port, {}, kStock},
+    {30, "node_infiniband_port_data_transmitted_bytes_total", kFabricSentBytes, kCount, kMiB, 1, none, port, {}, kStock},
 
     {40, "fleetlens_job_cpu_seconds_total", kJobCpuTime, kSeconds, 0.01, 1, job},
     {41, "fleetlens_job_memory_bytes", kJobMemory, kMemoryBytes, 64 * kKiB, 1, job},
@@ -77,6 +89,13 @@ std::vector<SignalRow> MakeTable() {
     {67, "DCGM_FI_DEV_GPU_TEMP", kDeviceTemperature, kCelsius, 1, 1, gpu},
     {68, "DCGM_FI_DEV_SM_CLOCK", kDeviceCoreClock, kMegahertz, 1, 1e6, gpu},
     {69, "DCGM_FI_DEV_MEM_CLOCK", kDeviceMemoryClock, kMegahertz, 1, 1e6, gpu},
+    {70, "DCGM_FI_PROF_GR_ENGINE_ACTIVE", kDeviceUtilization, kRatio, 0.01, 1, gpu, none, {}, kFallback},
+
+    {100, "fleetlens_neuroncore_info", kDeviceInfo, kOne, 1, 1, core, {"neuroncore", "neuron_device_index", "slurm_index", "model"},
+     {}, kFirst, kNeuronCorePrefix},
+    {101, "fleetlens_neuroncore_job_processes", kDeviceJob, kCount, 1, 1, core, job, {}, kFirst, kNeuronCorePrefix},
+    {102, "fleetlens_neuroncore_utilization_ratio", kDeviceUtilization, kRatio, 0.01, 1, core, none, {}, kFirst, kNeuronCorePrefix},
+    {103, "fleetlens_neuroncore_memory_used_bytes", kDeviceMemoryUsed, kMemoryBytes, kMiB, 1, core, none, {}, kFirst, kNeuronCorePrefix},
   };
   // clang-format on
 }
@@ -112,6 +131,11 @@ std::span<const SignalRow> SignalTable() {
 
 const SignalRow* FindSignalRow(std::string_view metric) { return FindBy(&SignalRow::metric, metric); }
 const SignalRow* FindSignalRow(uint16_t id) { return FindBy(&SignalRow::id, id); }
+
+bool IsAgentSignal(std::string_view metric) {
+  const SignalRow* row = FindSignalRow(metric);
+  return row != nullptr && row->priority != Priority::kStock;
+}
 
 bool IsWholeDisk(std::string_view name) {
   if (ConsumePrefix(name, "nvme")) {

@@ -25,6 +25,12 @@ struct LabelFilter {
   bool (*accepts)(std::string_view) = nullptr;
 };
 
+enum class Priority : uint8_t {
+  kFirst,
+  kFallback,  // Read only where no first row of its signal has data for the subject.
+  kStock,     // The same, and not kept from our agent, which sends the total of these series instead.
+};
+
 struct SignalRow {
   uint16_t id = 0;  // Stored with every series: never change or reuse one, nor change its precision.
   std::string_view metric;
@@ -40,9 +46,8 @@ struct SignalRow {
   std::vector<std::string_view> detail_labels;
   LabelFilter filter;
 
-  // A fallback is read only where no other row of its signal has data. It is not kept from our agent,
-  // which sends the node's total instead of a series for each CPU, disk or interface.
-  bool fallback = false;
+  Priority priority = Priority::kFirst;
+  std::string_view subject_prefix;  // Goes before a subject that is a bare number.
 
   // The stored form of a value; nothing if it is outside the valid range.
   std::optional<int64_t> Encode(double value) const;
@@ -56,6 +61,9 @@ std::span<const SignalRow> SignalTable();
 // Null if there is no such row.
 const SignalRow* FindSignalRow(std::string_view metric);
 const SignalRow* FindSignalRow(uint16_t id);
+
+// Whether a fleetlens server keeps this metric when our agent sends it.
+bool IsAgentSignal(std::string_view metric);
 
 // What counts towards a node's totals. Partitions, RAID sets, bonds, bridges and virtual interfaces
 // would count the same traffic again.

@@ -1,1 +1,1 @@
-fleetlens_library(net PUBLIC fleetlens_base PRIVATE Boost::headers CURL::libcurl)
+fleetlens_library(net PUBLIC fleetlens_base PRIVATE Boost::headers CURL::libcurl ZLIB::ZLIB)

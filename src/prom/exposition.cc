@@ -7,15 +7,6 @@
 namespace fleetlens {
 namespace {
 
-std::string_view TypeName(MetricType type) {
-  switch (type) {
-    case MetricType::kGauge: return "gauge";
-    case MetricType::kCounter: return "counter";
-    case MetricType::kUntyped: break;
-  }
-  return "untyped";
-}
-
 enum class Quotes : uint8_t { kKeep, kEscape };
 
 void AppendEscaped(std::string& out, std::string_view text, Quotes quotes) {
@@ -47,9 +38,13 @@ void AppendValue(std::string& out, double value) {
 }
 
 void AppendHeader(std::string& out, const MetricSet::Family& family) {
-  out.append("# HELP ").append(family.name).append(" ");
-  AppendEscaped(out, family.help, Quotes::kKeep);
-  out.append("\n# TYPE ").append(family.name).append(" ").append(TypeName(family.type)).append("\n");
+  if (!family.help.empty()) {
+    out.append("# HELP ").append(family.name).push_back(' ');
+    AppendEscaped(out, family.help, Quotes::kKeep);
+    out += '\n';
+  }
+  out.append("# TYPE ").append(family.name).push_back(' ');
+  out.append(kMetricTypeNames.at(static_cast<size_t>(family.type))).push_back('\n');
 }
 
 void AppendLabels(std::string& out, std::span<const Label> labels) {
@@ -70,19 +65,25 @@ void AppendLabels(std::string& out, std::span<const Label> labels) {
 
 std::string FormatExposition(const MetricSet& metrics) {
   std::string out;
+  AppendExposition(metrics, {}, out);
+  return out;
+}
+
+void AppendExposition(const MetricSet& metrics, std::span<const Label> extra, std::string& out) {
   std::vector<Label> labels;
   for (const MetricSet::Family& family : metrics.families()) {
     if (!family.samples.empty()) AppendHeader(out, family);
     for (const MetricSet::Sample& sample : family.samples) {
       metrics.GetLabels(sample, labels);
+      if (!extra.empty()) Override(labels, extra);
       out += family.name;
+      if (sample.part != SamplePart::kWhole) out += SuffixOf(sample.part);
       AppendLabels(out, labels);
       out += ' ';
       AppendValue(out, sample.value);
       out += '\n';
     }
   }
-  return out;
 }
 
 }  // namespace fleetlens

@@ -10,6 +10,9 @@ namespace fleetlens {
 
 constexpr std::string_view kExpositionContentType = "text/plain; version=0.0.4; charset=utf-8";
 
+// `extra` labels go on every sample, and replace those of the same name.
+void AppendExposition(const MetricSet& metrics, std::span<const Label> extra, std::string& out);
+
 std::string FormatExposition(const MetricSet& metrics);
 
 }  // namespace fleetlens

@@ -13,7 +13,7 @@ constexpr long kMostIdleFamilies = 256;
 
 }  // namespace
 
-void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double value) {
+void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double value, SamplePart part) {
   auto found = by_name_.find(metric.name);
   if (found == by_name_.end()) {
     Family& family = families_.emplace_back(Family{.name = std::string(metric.name)});
@@ -36,7 +36,19 @@ void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double 
       PutString(labels_, ToValidUtf8(label.value));
     }
   }
-  family.samples.push_back({value, begin, static_cast<uint32_t>(labels_.size())});
+  family.samples.push_back({value, begin, static_cast<uint32_t>(labels_.size()), part});
+}
+
+bool MetricSet::Has(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() && !found->second->samples.empty();
+}
+
+void Override(std::vector<Label>& labels, std::span<const Label> extra) {
+  for (const Label& added : extra) {
+    std::erase_if(labels, [&](const Label& label) { return label.name == added.name; });
+    if (!added.value.empty()) labels.push_back(added);
+  }
 }
 
 void MetricSet::Clear() {

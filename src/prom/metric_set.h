@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <initializer_list>
@@ -11,7 +12,15 @@
 
 namespace fleetlens {
 
-enum class MetricType : uint8_t { kGauge, kCounter, kUntyped };
+enum class MetricType : uint8_t { kGauge, kCounter, kUntyped, kHistogram, kSummary };
+constexpr std::array<std::string_view, 5> kMetricTypeNames = {"gauge", "counter", "untyped", "histogram",
+                                                              "summary"};
+
+// Histograms and summaries, which we only pass on, have samples with a suffix to their name.
+enum class SamplePart : uint8_t { kWhole, kBucket, kSum, kCount };
+constexpr std::string_view SuffixOf(SamplePart part) {
+  return std::array<std::string_view, 4>{"", "_bucket", "_sum", "_count"}[static_cast<size_t>(part)];
+}
 
 struct Metric {
   std::string_view name;
@@ -33,6 +42,9 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
+// Puts `extra` after `labels`, in place of those of the same name. One with an empty value only removes.
+void Override(std::vector<Label>& labels, std::span<const Label> extra);
+
 // The samples of one collection, grouped by metric. It copies what it is given, and keeps its memory
 // when it is cleared, so that a collection allocates nothing once it is warm. Not thread-safe.
 class MetricSet {
@@ -41,6 +53,7 @@ class MetricSet {
     double value = 0;
     uint32_t labels_begin = 0;
     uint32_t labels_end = 0;
+    SamplePart part = SamplePart::kWhole;
   };
 
   struct Family {
@@ -55,13 +68,24 @@ class MetricSet {
   MetricSet& operator=(const MetricSet&) = delete;
 
   // Labels with an empty value are left out, which in Prometheus means the same.
-  void Add(const Metric& metric, std::span<const Label> labels, double value);
+  void Add(const Metric& metric, std::span<const Label> labels, double value,
+           SamplePart part = SamplePart::kWhole);
   void Add(const Metric& metric, std::initializer_list<Label> labels, double value) {
     Add(metric, std::span(labels), value);
   }
   void Add(const Metric& metric, double value) { Add(metric, std::span<const Label>(), value); }
 
   void Clear();
+
+  // `removes` is asked of each family and sample, family by family.
+  template <typename Predicate>
+  void RemoveIf(Predicate removes) {
+    for (Family& family : families_)
+      std::erase_if(family.samples, [&](const Sample& s) { return removes(family, s); });
+  }
+
+  // Whether it has a sample of that metric.
+  bool Has(std::string_view name) const;
 
   // In the order in which they first came.
   const std::deque<Family>& families() const { return families_; }

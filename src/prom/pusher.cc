@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "net/token_file.h"
+#include "prom/remote_write.h"
 
 namespace fleetlens {
 namespace {
@@ -120,7 +121,9 @@ Status Pusher::Send(std::string body, const std::stop_token& stop) {
   }
   const auto response = client_.Send(request, kSendTimeout, stop);
   if (!response) return Fail(ErrorCode::kUnavailable, "{}; samples are kept", response.error().message);
-  return Judge(*response);
+  RETURN_IF_ERROR(Judge(*response));
+  wants_only_signals_ = FindValue(response->headers, kWantsHeader) == kWantsSignals;
+  return {};
 }
 
 }  // namespace fleetlens

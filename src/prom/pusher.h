@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
@@ -44,6 +45,9 @@ class Pusher {
 
   PushStatistics statistics() const;
 
+  // Whether the target has said that it is a fleetlens server, which keeps nothing else.
+  bool wants_only_signals() const { return wants_only_signals_; }
+
   // The URL without credentials.
   const std::string& name() const { return name_; }
 
@@ -54,6 +58,7 @@ class Pusher {
   const PushTarget target_;
   const std::string name_;
   HttpClient client_;
+  std::atomic<bool> wants_only_signals_ = false;
 
   mutable std::mutex mutex_;  // Guards all below. It is not held while sending.
   std::condition_variable_any changed_;

@@ -105,18 +105,16 @@ Result<std::string> Decompress(std::string_view body) {
 
 }  // namespace
 
-void WriteRequestBuilder::Add(const MetricSet& metrics, std::span<const Label> extra, Time time) {
-  const auto is_extra = [&](const Label& label) {
-    return std::ranges::find(extra, label.name, &Label::name) != extra.end();
-  };
+void WriteRequestBuilder::Add(const MetricSet& metrics, std::span<const Label> extra, Time time,
+                              bool (*wanted)(std::string_view)) {
   pbf_writer request(message_);
+  std::string name;
   for (const MetricSet::Family& family : metrics.families()) {
+    if (wanted != nullptr && !wanted(family.name)) continue;
     for (const MetricSet::Sample& sample : family.samples) {
       metrics.GetLabels(sample, labels_);
-      std::erase_if(labels_, is_extra);
-      labels_.insert(labels_.end(), extra.begin(), extra.end());
-      std::erase_if(labels_, [](const Label& label) { return label.value.empty(); });
-      labels_.push_back({kMetricNameLabel, family.name});
+      Override(labels_, extra);
+      labels_.push_back({kMetricNameLabel, name.assign(family.name).append(SuffixOf(sample.part))});
       std::ranges::sort(labels_, {}, &Label::name);
       EncodeSeries(request, labels_, {time, sample.value});
     }

@@ -18,10 +18,16 @@ namespace fleetlens {
 constexpr std::string_view kMetricNameLabel = "__name__";
 constexpr int64_t kLargestWriteRequest = 64 * kMiB;  // Once decompressed.
 
+// With this header on its answers, a fleetlens server says that it keeps only signals.
+constexpr std::string_view kWantsHeader = "x-fleetlens-wants";
+constexpr std::string_view kWantsSignals = "signals";
+
 class WriteRequestBuilder {
  public:
-  // Adds every sample with the given time. `extra` labels replace those of the same name.
-  void Add(const MetricSet& metrics, std::span<const Label> extra, Time time);
+  // Adds the samples with the given time: all, or those of the metrics that are `wanted`.
+  // `extra` labels replace those of the same name.
+  void Add(const MetricSet& metrics, std::span<const Label> extra, Time time,
+           bool (*wanted)(std::string_view) = nullptr);
 
   bool empty() const { return message_.empty(); }
 

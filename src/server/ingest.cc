@@ -32,7 +32,7 @@ std::string_view NodeOf(const WrittenSeries& series) {
 }
 
 bool IsWanted(const SignalRow& row, const WrittenSeries& series) {
-  if (row.fallback && series.Find("job") == kAgentJobLabel) return false;
+  if (row.priority == Priority::kStock && series.Find("job") == kAgentJobLabel) return false;
   return row.filter.accepts == nullptr || row.filter.accepts(series.Find(row.filter.label));
 }
 
@@ -45,6 +45,7 @@ bool MakeKey(const SignalRow& row, const WrittenSeries& series, std::string& key
     if (!value.empty() && !key.empty()) key += '/';
     key += value;
   }
+  key.insert(0, row.subject_prefix);
   for (const std::string_view label : row.detail_labels) (key += kKeySeparator) += series.Find(label);
   if (std::ranges::count(key, kKeySeparator) != std::ssize(row.detail_labels)) return false;
   while (key.ends_with(kKeySeparator)) key.pop_back();
@@ -68,6 +69,7 @@ class BatchBuilder {
       counts.bad_labels += std::ssize(series.samples);
       return;
     }
+    if (write_.cluster.empty()) write_.cluster = series.Find("cluster");
     for (const auto& [time, value] : series.samples) {
       const std::optional<int64_t> stored = row->Encode(value);
       if (time < now_ - kLatestSample) {

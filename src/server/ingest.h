@@ -26,6 +26,7 @@ struct SampleCounts {
 struct ParsedWrite {
   std::vector<NodeBatch> batches;
   SampleCounts counts;
+  std::string cluster;  // The first `cluster` label of a signal, if any has one.
 };
 
 Result<ParsedWrite> ParseWrite(std::string_view body, Time now);

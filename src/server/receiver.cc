@@ -1,6 +1,7 @@
 #include "server/receiver.h"
 
 #include "base/text.h"
+#include "prom/remote_write.h"
 #include "server/api/reply.h"
 
 namespace fleetlens {
@@ -26,7 +27,14 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
                FormatDuration(kEarliestSample));
   }
   counts_ += write->counts;
-  return {.status = 204};
+  if (cluster_.empty()) cluster_ = write->cluster;
+  if (!write->cluster.empty() && write->cluster != cluster_ && !std::exchange(warned_of_clusters_, true)) {
+    LogWarning(
+        "samples come from the clusters '{}' and '{}', and nodes of one name will be mixed up; run a server "
+        "for each",
+        cluster_, write->cluster);
+  }
+  return {.status = 204, .headers = {{std::string(kWantsHeader), std::string(kWantsSignals)}}};
 }
 
 SampleCounts Receiver::counts() const {

@@ -22,8 +22,10 @@ class Receiver {
  private:
   SeriesStore& store_;
 
-  mutable std::mutex mutex_;  // Guards the two below.
+  mutable std::mutex mutex_;  // Guards all below.
   SampleCounts counts_;
+  std::string cluster_;
+  bool warned_of_clusters_ = false;
   OutcomeLog log_{"storing samples"};
 };
 

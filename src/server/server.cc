@@ -1,5 +1,7 @@
 #include "server/server.h"
 
+#include <unistd.h>
+
 #include "base/periodic.h"
 #include "server/api/routes.h"
 
@@ -21,7 +23,8 @@ Status Server::OpenDataFolder(const std::string& folder) {
     return Fail(ErrorCode::kInUse, "another server is using {}; stop it, or give this one its own --data",
                 folder);
   }
-  ASSIGN_OR_RETURN(lock_, std::move(lock));
+  if (!lock) return Fail(lock.error().code, "{}; choose another folder with --data", lock.error().message);
+  lock_ = *std::move(lock);
   ASSIGN_OR_RETURN(ledger_, Ledger::Open(JoinPath(folder, "ledger.db")));
   ASSIGN_OR_RETURN(store_, SeriesStore::Open(JoinPath(folder, "series"), Now()));
   ASSIGN_OR_RETURN(access_, Access::Open(folder));
@@ -48,6 +51,12 @@ Result<std::unique_ptr<Server>> Server::Start(const ServerOptions& options) {
                    }));
   LogInfo("server listening on {}, with its data in {}", FormatListenAddress(server->address()),
           options.data_folder);
+
+  if (poller.status().private_data && geteuid() != 0) {
+    LogWarning(
+        "Slurm has PrivateData, so only this user's jobs are seen unless it is SlurmUser or a Slurm "
+        "operator");
+  }
 
   std::vector<std::jthread>& threads = server->threads_;
   threads.push_back(RunPeriodically(options.interval,

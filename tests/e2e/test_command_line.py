@@ -17,7 +17,9 @@ def test_help_has_examples_and_the_docs_have_every_flag(command):
     text = fleetlens(command, "--help").stdout
     assert f"Examples:\n  fleetlens {command}" in text
     docs = (ROOT / "docs" / "commands.md").read_text() + (ROOT / "docs" / "configuration.md").read_text()
-    assert [flag for flag in re.findall(r"^  (--[\w-]+)", text, re.MULTILINE) if f"`{flag}" not in docs] == []
+    assert [
+        flag for flag in re.findall(r"^  (?:-[^h],)?(--[\w-]+)", text, re.MULTILINE) if f"`{flag}" not in docs
+    ] == []
 
 
 @pytest.mark.parametrize(
@@ -26,8 +28,9 @@ def test_help_has_examples_and_the_docs_have_every_flag(command):
         ([], "--help"),
         (["jbos"], "did you mean 'jobs'"),
         (["job"], "ID is required"),
-        (["jobs", "--usr", "a"], "did you mean --user"),
-        (["jobs", "--since", "yesterday"], "2026-01-31"),
+        (["jobs", "--usr", "a"], "did you mean 'user'"),
+        (["jobs", "--since", "01/02/2026"], "2026-01-31"),
+        (["jobs", "17"], "fleetlens job 17"),
         (["agent", "--once", "--interval", "15"], "like 15s"),
         (["agent", "--once", "--procfs", "/nonexistent"], "--procfs"),
         (["agent", "--once", "--push", "http://127.0.0.1:9"], "/api/v1/write"),
@@ -53,6 +56,8 @@ def test_exit_status_tells_absence_from_failure(lab):
     server = lab.server()
     assert "no Slurm" in server.cli("job", "17", status=3).stderr
     assert "4_1" in server.cli("job", "train", status=2).stderr
+    assert "empty" in server.cli("jobs", "-u", "", status=2).stderr
+    assert "'IDLE'" in server.cli("nodes", "-t", "drained,idel", status=2).stderr
     assert "fleetlens up" in fleetlens("jobs", "--server", f"127.0.0.1:{free_ports()}", status=1).stderr
 
 

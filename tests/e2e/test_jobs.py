@@ -191,6 +191,21 @@ def test_job_cancelled_while_being_requeued_ran_once(slurm, server):
     assert (run["attempt"], run["end_estimated"], run["elapsed_seconds"] >= 2) == (1, False, True)
 
 
+def test_job_that_shrinks_is_not_charged_for_the_node_that_it_gave_up(slurm, server):
+    job = slurm.submit("sleep 300", "-w", "n[1-2]", "-N2", "--gres=gpu:4")
+    eventually(lambda: server.run(job, "RUNNING")["elapsed_seconds"] >= 3)
+    slurm("scontrol", "update", f"JobId={job}", "NodeList=n1")
+    eventually(lambda: server.run(job, "RUNNING")["nodes"][1]["released"])
+
+    def energy(node):
+        devices = server.run(job, "RUNNING")["accelerators"]["devices"]
+        return sum(device["energy_joules"] for device in devices if device["node"] == node)
+
+    given_up = energy("n2")
+    eventually(lambda: energy("n1") > given_up + 3000)
+    assert energy("n2") == given_up > 0
+
+
 def test_each_way_to_end_is_told(slurm, server):
     cancelled = slurm.submit("sleep 300")
     failed = slurm.submit("exit 7")

@@ -5,9 +5,12 @@
 
 #include "base/bytes.h"
 #include "base/process.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/config/setting.h"
 #include "net/http_client.h"
+#include "prom/exposition_parser.h"
 
 namespace fleetlens {
 namespace {
@@ -38,6 +41,19 @@ Result<std::string> ParsePushUrl(std::string_view text) {
   if (url.path == "/")
     return Invalid("'{}' has no path; a fleetlens server's URL ends in /api/v1/write", url.display);
   return std::string(text);
+}
+
+Result<std::string> ParseExporterUrl(std::string_view text) {
+  RETURN_IF_ERROR(ParseUrl(std::string(text)));
+  return std::string(text);
+}
+
+Result<NameValuePairs::value_type> ParseLabel(std::string_view text) {
+  const auto [name, value] = Cut(text, "=");
+  if (!IsLabelName(name) || value.empty() || !IsValidUtf8(value))
+    return Invalid("'{}' is not a label like team=vision", text);
+  if (name == "node" || name == "cluster") return Invalid("set that label with --node or --cluster-name");
+  return NameValuePairs::value_type(name, value);
 }
 
 // A URL, or a map with the URL and its token.
@@ -100,7 +116,8 @@ std::vector<Setting> ServerSettings(ServerOptions& server) {
 
 std::vector<Setting> AgentSettings(Config& config) {
   AgentOptions& agent = config.agent;
-  Roots& roots = agent.collect.roots;
+  CollectOptions& collect = agent.collect;
+  Roots& roots = collect.roots;
   return {
       ScalarSetting({"listen", "ADDR", "The address of /metrics (default :9470)"}, agent.listen,
                     ParseListenAddress),
@@ -119,7 +136,38 @@ std::vector<Setting> AgentSettings(Config& config) {
       ScalarSetting({"procfs", "DIR", "Default /proc"}, roots.procfs, ParseText),
       ScalarSetting({"sysfs", "DIR", "Default /sys"}, roots.sysfs, ParseText),
       ScalarSetting({"cgroupfs", "DIR", "Default /sys/fs/cgroup"}, roots.cgroupfs, ParseText),
-      ScalarSetting(kSlurmConfFlag, agent.collect.slurm_conf, ParseText),
+      ScalarSetting({"rootfs", "DIR", "Where the host's root is mounted (default /)"}, roots.rootfs,
+                    ParseText),
+      ScalarSetting(kSlurmConfFlag, collect.slurm_conf, ParseText),
+      NamesSetting({"enable", "NAMES", "Switch these collectors on"}, collect.enabled),
+      NamesSetting({"disable", "NAMES", "Switch these collectors off; 'all' leaves only those of --enable"},
+                   collect.disabled),
+      ScalarSetting({"textfile-dir", "DIR", "Pass on the *.prom files of this folder"},
+                    collect.textfile_folder, ParseText),
+      ListSetting({"exporter", "URL", "Pass on the metrics of this exporter on the node; may be repeated"},
+                  collect.exporters, ParseExporterUrl),
+      ListSetting({"allow", "PATTERN", "Export only series like this, as in 'node_cpu_.*'; may be repeated"},
+                  agent.filter.allow, SeriesPattern::Parse),
+      ListSetting({"deny", "PATTERN",
+                   "Do not export series like this, as in '{device=~\"veth.*\"}'; may be repeated"},
+                  agent.filter.deny, SeriesPattern::Parse),
+      ListSetting({"label", "NAME=VALUE", "Add this label to every series; may be repeated"}, agent.labels,
+                  ParseLabel),
+      ScalarSetting({"nvidia-counters", "FILE", "A counters CSV of dcgm-exporter's"},
+                    collect.nvidia.counters_file, ParseText),
+      ScalarSetting({"hpc-job-labels", "", "Repeat each GPU series for each job on it, with hpc_job"},
+                    collect.nvidia.hpc_job_labels, ParseSwitch),
+      ScalarSetting({"kernel-log", "FILE", "Where Xids are read (default /dev/kmsg)"},
+                    collect.nvidia.kernel_log, ParseText),
+      ScalarSetting(
+          {"neuron-input", "FILE", "Read neuron-monitor's reports from here, or - for standard input"},
+          collect.neuron.input, ParseText),
+      ScalarSetting(
+          {"neuron-config", "FILE", "A config file of neuron-monitor's, which selects what is exported"},
+          collect.neuron.config_file, ParseText),
+      ScalarSetting(
+          {"neuron-monitor", "FILE", "The program to run (default the PATH's, or /opt/aws/neuron/bin's)"},
+          collect.neuron.monitor, ParseText),
   };
 }
 
@@ -155,7 +203,8 @@ Status CheckRoots(const Roots& roots) {
   const Roots usual;
   for (const auto& [flag, root] : {std::pair{"--procfs", &Roots::procfs},
                                    {"--sysfs", &Roots::sysfs},
-                                   {"--cgroupfs", &Roots::cgroupfs}}) {
+                                   {"--cgroupfs", &Roots::cgroupfs},
+                                   {"--rootfs", &Roots::rootfs}}) {
     if (roots.*root != usual.*root && !ListFolder(roots.*root)) {
       return Invalid("{}: '{}' is not a folder that can be read", flag, roots.*root);
     }
@@ -193,6 +242,8 @@ Result<Config> LoadConfig(Program program, const Arguments& arguments) {
   if (config.agent.data_folder.empty()) {
     config.agent.data_folder = program == Program::kBoth ? config.server.data_folder : DefaultDataFolder();
   }
+  config.agent.collect.data_folder = config.once ? "" : config.agent.data_folder;
+  config.agent.collect.neuron.read_to_end = config.once;
   RETURN_IF_ERROR(AssignToken(config));
   RETURN_IF_ERROR(CheckRoots(config.agent.collect.roots));
   return config;

@@ -42,6 +42,18 @@ Status ApplyEntry(const Setting& setting, const YamlNode& entry) {
 
 }  // namespace
 
+Setting NamesSetting(Flag flag, std::vector<std::string>& names) {
+  flag.repeatable = true;
+  return {std::move(flag), [&names](const YamlNode& list) -> Status {
+            names.clear();
+            for (const YamlNode& item : list.children) {
+              RETURN_IF_ERROR(ParseText(item.text));
+              for (const std::string_view name : Split(item.text, ",")) names.emplace_back(Trim(name));
+            }
+            return {};
+          }};
+}
+
 Result<std::string> ParseText(std::string_view text) {
   if (Trim(text).empty()) return Invalid("it cannot be empty");
   return std::string(text);

@@ -30,6 +30,25 @@ Setting ScalarSetting(Flag flag, T& target, Parse parse) {
           }};
 }
 
+// A repeatable setting of values that `parse` takes one by one.
+template <typename T, typename Parse>
+Setting ListSetting(Flag flag, std::vector<T>& targets, Parse parse) {
+  flag.repeatable = true;
+  return {flag, [&targets, parse, example = flag.value_name](const YamlNode& list) -> Status {
+            targets.clear();
+            for (const YamlNode& item : list.children) {
+              if (item.kind != YamlNode::Kind::kScalar)
+                return Invalid("write each as one text like {}, in quotes", example);
+              ASSIGN_OR_RETURN(T target, parse(item.text));
+              targets.push_back(std::move(target));
+            }
+            return {};
+          }};
+}
+
+// A repeatable setting whose values may also be several between commas.
+Setting NamesSetting(Flag flag, std::vector<std::string>& names);
+
 Result<std::string> ParseText(std::string_view text);
 Result<bool> ParseSwitch(std::string_view text);
 

@@ -1,8 +1,10 @@
 #include "cli/view/job_report.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
+#include "base/hostlist.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/view/job_list.h"
@@ -12,17 +14,18 @@ namespace fleetlens {
 namespace {
 
 constexpr size_t kBarWidth = 20;
-constexpr size_t kSparklineWidth = 20;
-constexpr size_t kLineWidth = 70;  // After the label, for 80 in all.
-constexpr size_t kMostAccelerators = 8;
-constexpr size_t kMostOtherRuns = 3;
+constexpr size_t kSparklineWidth = 14;
+constexpr size_t kScreenWidth = 80;
+constexpr size_t kScreenLines = 23;  // And one for the prompt.
+constexpr size_t kLineWidth = 70;    // After the label.
+constexpr size_t kDetailWidth = 43;  // After the label, the bar and the percentage.
 constexpr size_t kMostParts = 18;
 
 std::string Meter(std::string_view label, Field ratio, Tone tone, std::string_view detail, Style style) {
-  return LabelledLine(
-      label,
-      fmt::format("{} {:>4}  {}", Bar(ratio.Number(), kBarWidth, tone, style), ShowPercent(ratio), detail),
-      style);
+  return LabelledLine(label,
+                      fmt::format("{} {:>4}  {}", Bar(ratio.Number(), kBarWidth, tone, style),
+                                  ShowPercent(ratio), Ellipsize(detail, kDetailWidth)),
+                      style);
 }
 
 std::string Counted(Field count, std::string_view thing) {
@@ -32,17 +35,28 @@ std::string Counted(Field count, std::string_view thing) {
 // An asterisk marks figures that are not the job's alone; Notes explains it.
 std::string_view Mark(Field resource) { return resource["scope"].Text().ends_with("node") ? " *" : ""; }
 
+bool IsPartial(Field resource) { return resource["coverage"].Number() < 0.95; }
+
+// Goes before a sum that lacks some nodes or some time.
+std::string AtLeast(Field resource) { return IsPartial(resource) ? "≥ " : ""; }
+
+bool IsNeuron(Field accelerators) {
+  const std::vector<Field> devices = accelerators["devices"].Items();
+  return !devices.empty() && devices.front()["kind"].Text() == "neuroncore";
+}
+
 std::string Heading(Field run, Style style) {
   std::string title = "Job " + Ellipsize(ShowText(run["display_id"]), 24);
   if (run["attempt"].Number() > 1) title += ", attempt " + ShowText(run["attempt"]);
   std::string who = ShowText(run["user"]);
   if (run["account"]) who += ", account " + ShowText(run["account"]);
   if (run["partition"]) who += ", partition " + ShowText(run["partition"]);
-  std::string outcome = run["outcome"] ? ": " + ShowText(run["outcome"]) : "";
-  return fmt::format("{}  {}\n", style.Paint(title, Tone::kBold), Ellipsize(ShowText(run["name"]), 48)) +
-         LabelledLine("State", style.Paint(ShowRunState(run), ToneOfJobState(run["state"].Text())) + outcome,
-                      style) +
-         LabelledLine("User", Ellipsize(who, kLineWidth), style);
+  const std::string rest = fmt::format("  {}  ({})", Ellipsize(ShowText(run["name"]), 32), who);
+  const std::string state = ShowRunState(run);
+  const std::string outcome =
+      run["outcome"] ? Ellipsize(": " + ShowText(run["outcome"]), kLineWidth - state.size()) : "";
+  return style.Paint(title, Tone::kBold) + Ellipsize(rest, kScreenWidth - DisplayWidth(title)) + "\n" +
+         LabelledLine("State", style.Paint(state, ToneOfJobState(run["state"].Text())) + outcome, style);
 }
 
 std::string Waiting(Field run, Style style) {
@@ -53,7 +67,9 @@ std::string Waiting(Field run, Style style) {
     asks.push_back(ShowBytes(run["memory.total_requested_bytes"]));
   if (run["accelerators.count"].Number() > 0) asks.push_back(Counted(run["accelerators.count"], "GPU"));
   if (run["time_limit_seconds"]) asks.push_back("for " + ShowSeconds(run["time_limit_seconds"]));
-  return LabelledLine("Reason", run["reason"] ? ShowText(run["reason"]) : "none given", style) +
+  return (run["end"]
+              ? ""
+              : LabelledLine("Reason", run["reason"] ? ShowText(run["reason"]) : "none given yet", style)) +
          LabelledLine(run["end"] ? "Waited" : "Waiting",
                       fmt::format("{}, since {}", ShowSeconds(run["wait_seconds"]), ShowTime(run["submit"])),
                       style) +
@@ -88,12 +104,13 @@ std::string AcceleratorMeter(Field totals, Style style) {
   for (const Field device : totals["devices"].Items()) {
     if (device["model"]) models.insert(ShowText(device["model"]));
   }
-  std::string detail = models.size() == 1 ? ShowText(totals["count"]) + " × " + *models.begin()
-                                          : Counted(totals["count"], "GPU");
-  if (totals["energy_joules"]) detail += ", " + ShowEnergy(totals["energy_joules"]);
+  std::string detail = models.size() == 1 && !IsNeuron(totals)
+                           ? ShowText(totals["count"]) + " × " + *models.begin()
+                           : Counted(totals["count"], IsNeuron(totals) ? "NeuronCore" : "GPU");
+  if (totals["energy_joules"]) detail += ", " + AtLeast(totals) + ShowEnergy(totals["energy_joules"]);
   if (!totals["utilization"]) detail += ", not measured";
-  return Meter("GPU", totals["utilization"], ToneOfRatio(totals["utilization"].Number(), 0.15, 0.25), detail,
-               style);
+  return Meter(IsNeuron(totals) ? "Neuron" : "GPU", totals["utilization"],
+               ToneOfRatio(totals["utilization"].Number(), 0.15, 0.25), detail, style);
 }
 
 std::string Meters(Field run, Style style) {
@@ -101,8 +118,9 @@ std::string Meters(Field run, Style style) {
   const Field memory = run["memory"];
   const std::string cpus = Counted(cpu["count"], "CPU");
   const std::string cpu_detail =
-      cpu["seconds"] ? fmt::format("{} of CPU time on {}{}", ShowSeconds(cpu["seconds"]), cpus, Mark(cpu))
-                     : cpus + ", not measured";
+      cpu["seconds"]
+          ? fmt::format("{} of CPU time on {}{}", AtLeast(cpu) + ShowSeconds(cpu["seconds"]), cpus, Mark(cpu))
+          : cpus + ", not measured";
   std::string memory_detail =
       memory["peak_bytes"] ? "peak " + ShowBytes(memory["peak_bytes"]) : "not measured";
   if (memory["peak_bytes"] && memory["requested_bytes"])
@@ -110,6 +128,8 @@ std::string Meters(Field run, Style style) {
   if (memory["peak_bytes"] && run["node_count"].Number() > 1) memory_detail += " a node";
   const std::string limit =
       run["time_limit_seconds"] ? " of " + ShowSeconds(run["time_limit_seconds"]) : ", no limit";
+  const std::string suspended =
+      run["suspended_seconds"].Number() > 0 ? ", suspended " + ShowSeconds(run["suspended_seconds"]) : "";
   const auto near_limit = [](Field ratio) { return ratio.Number() > 0.95 ? Tone::kBad : Tone::kPlain; };
   return AcceleratorMeter(run["accelerators"], style) +
          Meter("CPU", cpu["efficiency"], ToneOfRatio(cpu["efficiency"].Number(), 0.1, 0.65), cpu_detail,
@@ -117,81 +137,128 @@ std::string Meters(Field run, Style style) {
          Meter("Memory", memory["efficiency"], near_limit(memory["efficiency"]),
                memory_detail.append(Mark(memory)), style) +
          Meter("Time", run["time_limit_used"], near_limit(run["time_limit_used"]),
-               ShowSeconds(run["elapsed_seconds"]) + limit, style);
+               ShowSeconds(run["elapsed_seconds"]) + limit + suspended, style);
+}
+
+// "read 1 GiB, wrote 2 GiB". The keys are the JSON's verbs.
+std::string InAndOut(Field traffic, const std::string& inward, const std::string& outward) {
+  return fmt::format("{0} {1}{2}, {3} {1}{4}", inward, AtLeast(traffic),
+                     ShowBytes(traffic[inward + "_bytes"]), outward == "written" ? "wrote" : outward,
+                     ShowBytes(traffic[outward + "_bytes"]));
 }
 
 std::string Traffic(Field run, Style style) {
-  const Field disk = run["disk"];
-  const Field network = run["network"];
-  const std::string disk_text =
-      fmt::format("read {}, wrote {}, {} IOPS{}", ShowBytes(disk["read_bytes"]),
-                  ShowBytes(disk["written_bytes"]), ShowAmount(disk["iops"], ""), Mark(disk));
-  const std::string network_text = fmt::format("received {}, sent {}{}", ShowBytes(network["received_bytes"]),
-                                               ShowBytes(network["sent_bytes"]), Mark(network));
-  return LabelledLine("Disk", disk["read_bytes"] ? disk_text : "not measured", style) +
-         LabelledLine("Network", network["received_bytes"] ? network_text : "not measured", style);
+  const auto line = [&](std::string_view label, Field traffic, std::string text) {
+    return LabelledLine(label, traffic["scope"] ? text.append(Mark(traffic)) : "not measured", style);
+  };
+  const std::string iops = ", " + ShowAmount(run["disk.iops"], " IOPS");
+  std::string lines = line("Disk", run["disk"], InAndOut(run["disk"], "read", "written") + iops);
+  if (run["lustre.scope"]) lines += line("Lustre", run["lustre"], InAndOut(run["lustre"], "read", "written"));
+  lines += line("Network", run["network"], InAndOut(run["network"], "received", "sent"));
+  if (run["fabric.scope"])
+    lines += line("Fabric", run["fabric"], InAndOut(run["fabric"], "received", "sent"));
+  return lines;
+}
+
+std::string CoverageNote(Field run) {
+  if (run["coverage"].Number() == 0)
+    return "No samples: it was very short, or no agent has its nodes' names as --node.";
+  std::string note = fmt::format("Samples cover {} of the run", ShowPercent(run["coverage"]));
+  const Field accelerators = run["accelerators.coverage"];
+  if (accelerators && IsPartial(run["accelerators"]) &&
+      ShowPercent(accelerators) != ShowPercent(run["coverage"])) {
+    note += fmt::format(", and {} for its accelerators", ShowPercent(accelerators));
+  }
+  std::vector<std::string> silent;
+  for (const Field node : run["nodes"].Items()) {
+    if (node["coverage"].Number() == 0) silent.push_back(ShowText(node["name"]));
+  }
+  return Ellipsize(silent.empty() ? note + "." : note + "; none came from " + CompressHostlist(silent) + ".",
+                   kScreenWidth);
 }
 
 std::string Notes(Field run, Style style) {
-  std::string note = fmt::format("Samples cover {} of the run.", ShowPercent(run["coverage"]));
-  if (run["coverage"].Number() == 0)
-    note = "No samples came from its nodes. Does an agent run there, with their name as --node?";
-  const bool shared =
-      run["disk.scope"].Text() == "shared_node" || run["network.scope"].Text() == "shared_node";
-  const bool marked = std::ranges::any_of(std::array{"cpu", "memory", "disk", "network"},
-                                          [&](const char* resource) { return !Mark(run[resource]).empty(); });
-  if (marked)
-    note += shared ? "  * The whole node's, other jobs' included."
-                   : "  * The whole node's, which it had to itself.";
-  return style.Paint(note, Tone::kDim) + "\n";
+  std::string notes = CoverageNote(run);
+  std::set<std::string> scopes;
+  for (const char* resource : {"cpu", "memory", "disk", "network", "fabric", "lustre"}) {
+    scopes.insert(run[resource]["scope"].Text());
+  }
+  std::string mark;
+  if (scopes.contains("node")) mark = "* The whole node's, which it had to itself.";
+  if (scopes.contains("shared_node")) mark = "* The whole node's, other jobs' included.";
+  if (!mark.empty()) notes += (DisplayWidth(notes) + 2 + mark.size() <= kScreenWidth ? "  " : "\n") + mark;
+  return style.Paint(notes, Tone::kDim) + "\n";
 }
 
 Row AcceleratorRow(Field device) {
+  const bool has_power = device["kind"].Text() != "neuroncore";
   const Tone tone = ToneOfRatio(device["utilization"].Number(), 0.15, 0.25);
   std::string index = device["index"] ? ShowText(device["index"]) : "?";
   if (device["share"].Number() < 1) index += " (" + ShowPercent(device["share"]) + ")";
-  return {Ellipsize(ShowText(device["node"]), 24),
+  return {Ellipsize(ShowText(device["node"]), 20),
           index,
           {ShowPercent(device["utilization"]), tone},
           ShowPercent(device["utilization_peak"]),
           ShowBytes(device["memory_peak_bytes"]),
-          ShowAmount(device["power_mean_watts"], " W"),
-          ShowEnergy(device["energy_joules"]),
+          has_power ? ShowAmount(device["power_mean_watts"], " W") : "",
+          has_power ? ShowEnergy(device["energy_joules"]) : "",
           {Sparkline(device["timeline.utilization"].Items(), kSparklineWidth), tone}};
 }
 
-std::string Accelerators(Field run, bool everything, Style style) {
+// In at most `lines` lines.
+std::string Accelerators(Field run, size_t lines, Style style) {
+  constexpr size_t kFrame = 2;  // A blank line and the headings.
   std::vector<Field> devices = run["accelerators.devices"].Items();
-  if (std::ranges::none_of(devices, [](Field device) { return static_cast<bool>(device["uuid"]); }))
-    return "";
+  std::erase_if(devices, [](Field device) { return !device["uuid"]; });
+  if (devices.empty()) return "";
   std::string rest;
-  if (!everything && devices.size() > kMostAccelerators) {
-    rest =
-        fmt::format("The {} least busy of {}; --all shows every one.\n", kMostAccelerators, devices.size());
+  if (devices.size() + kFrame > lines) {
+    const size_t shown = lines - kFrame - 1;
+    rest = style.Paint(fmt::format("The {} least busy of {}; --all shows every one.", shown, devices.size()),
+                       Tone::kDim) +
+           "\n";
     std::ranges::stable_sort(devices, {},
                              [](Field device) { return device["utilization"].Number().value_or(2); });
-    devices.resize(kMostAccelerators);
+    devices.resize(shown);
   }
   std::vector<Row> rows;
   rows.reserve(devices.size());
   for (const Field device : devices) rows.push_back(AcceleratorRow(device));
+  const std::string_view unit = IsNeuron(run["accelerators"]) ? ">CORE" : ">GPU";
   return "\n" +
-         FormatTable({"NODE", ">GPU", ">MEAN", ">PEAK", ">MEMORY", ">POWER", ">ENERGY", "OVER TIME"}, rows,
+         FormatTable({"NODE", unit, ">MEAN", ">PEAK", ">MEMORY", ">POWER", ">ENERGY", "OVER TIME"}, rows,
                      style) +
-         style.Paint(rest, Tone::kDim);
+         rest;
 }
 
-std::string FormatRun(Field run, bool everything, Style style) {
-  if (!run["start"]) return Heading(run, style) + Waiting(run, style);
-  return Heading(run, style) + WhenAndWhere(run, style) + "\n" + Meters(run, style) + Traffic(run, style) +
-         Accelerators(run, everything, style) + Notes(run, style);
+// In at most `lines` lines, `footer` included.
+std::string FormatRun(Field run, const std::string& footer, size_t lines, Style style) {
+  if (!run["start"]) return Heading(run, style) + Waiting(run, style) + footer;
+  const std::string top =
+      Heading(run, style) + WhenAndWhere(run, style) + "\n" + Meters(run, style) + Traffic(run, style);
+  const std::string bottom = Notes(run, style) + footer;
+  const auto taken = static_cast<size_t>(std::ranges::count(top + bottom, '\n'));
+  return top + Accelerators(run, lines - taken, style) + bottom;
 }
 
-// The last `most` runs, with a word on how to see more.
-std::string LastRuns(std::span<const Field> runs, size_t most, std::string_view advice, Style style) {
-  const std::string count = runs.size() > most ? fmt::format("The last {} of {}. ", most, runs.size()) : "";
-  return FormatRunTable(runs.last(std::min(most, runs.size())), style) +
-         style.Paint(count + std::string(advice), Tone::kDim) + "\n";
+std::string Parts(std::span<const Field> runs, Style style) {
+  const std::string count =
+      runs.size() > kMostParts ? fmt::format("The last {} of {}. ", kMostParts, runs.size()) : "";
+  return FormatRunTable(runs.last(std::min(kMostParts, runs.size())), style) +
+         style.Paint(count + "Name one for its report, or add --all for every one.", Tone::kDim) + "\n";
+}
+
+// A line on the runs before the last of `runs`, if there were any.
+std::string EarlierRuns(std::span<const Field> runs, Style style) {
+  std::string line;
+  if (runs.size() > 1) {
+    const Field before = runs[runs.size() - 2];
+    line = fmt::format("Before it: {} on {}; --all shows all {} runs.", ShowText(before["state"]),
+                       Ellipsize(ShowText(before["node_list"]), 20), runs.size());
+  } else if (runs.back()["attempt"].Number() > 1) {
+    line = "Its earlier attempts are not on record.";
+  }
+  return line.empty() ? "" : style.Paint(line, Tone::kDim) + "\n";
 }
 
 }  // namespace
@@ -202,21 +269,15 @@ std::string FormatJobReport(Field answer, bool everything, Style style) {
   if (everything) {
     std::vector<std::string> reports;
     reports.reserve(runs.size());
-    for (const Field run : runs) reports.push_back(FormatRun(run, everything, style));
+    for (const Field run : runs)
+      reports.push_back(FormatRun(run, "", std::numeric_limits<size_t>::max(), style));
     return Join(reports, "\n");
   }
   const Field newest = runs.back();
   const bool has_parts =
       newest["display_id"].Text() != newest["job_id"].Text() &&
       std::ranges::any_of(runs, [&](Field run) { return run["job_id"].Text() != newest["job_id"].Text(); });
-  if (has_parts)
-    return LastRuns(runs, kMostParts, "Name one for its report, or add --all for every one.", style);
-
-  const std::string report = FormatRun(newest, everything, style);
-  if (runs.size() == 1) return report;
-  return report + "\n" +
-         LastRuns(std::span(runs).first(runs.size() - 1), kMostOtherRuns,
-                  "Earlier runs with this id; --all shows them in full.", style);
+  return has_parts ? Parts(runs, style) : FormatRun(newest, EarlierRuns(runs, style), kScreenLines, style);
 }
 
 }  // namespace fleetlens

@@ -17,7 +17,7 @@ std::string RunWith(int gpus) {
   devices.reserve(static_cast<size_t>(gpus));
   for (int i = 0; i < gpus; ++i) {
     devices.push_back(
-        fmt::format(R"({{"node": "p5-dy-p548xlarge-{}", "uuid": "u", "index": {}, "utilization": {},
+        fmt::format(R"({{"node": "p5-dy-48xlarge-{}", "uuid": "u", "index": {}, "utilization": {},
         "memory_peak_bytes": 8e10, "power_mean_watts": 700, "energy_joules": 1e9, "timeline": {{"utilization": [0, null, 1]}}}})",
                     i / 8, i % 8, 1 - i / 1000.0));
   }
@@ -32,11 +32,11 @@ std::string Report(const std::string& runs, bool everything = false, Style style
 }
 
 TEST(JobReport, FitsOneScreenHoweverLargeTheJob) {
-  const std::string report = Report(RunWith(512));
+  const std::string report = Report(RunWith(1) + "," + RunWith(1) + "," + RunWith(512));
   const std::vector<std::string_view> lines = Split(Trim(report), "\n");
-  EXPECT_LE(lines.size(), 24);
+  EXPECT_LE(lines.size(), 23);
   for (const std::string_view line : lines) EXPECT_LE(DisplayWidth(line), 80) << line;
-  EXPECT_THAT(report, HasSubstr("The 8 least busy of 512"));
+  EXPECT_THAT(report, HasSubstr("least busy of 512"));
   EXPECT_THAT(report, HasSubstr("xlarge-63"));
   EXPECT_GT(Split(Report(RunWith(512), true), "\n").size(), 512);
 }

@@ -50,11 +50,11 @@ void JobCollector::Watch(Time now) {
   (void)ReadAll(now, /*recount_kills=*/any_v1 && NodeMayHaveKilled(), nullptr);
 }
 
-void JobCollector::TakeEnded(const std::function<void(Time read_at, const MetricSet&)>& receive) {
+void JobCollector::TakeEnded(const std::function<void(Time read_at, MetricSet&)>& receive) {
   std::map<Time, MetricSet> by_time;
   for (const auto& [job_id, reading] : ended_) AddReading(job_id, reading, by_time[reading.time]);
   ended_.clear();
-  for (const auto& [time, metrics] : by_time) receive(time, metrics);
+  for (auto& [time, metrics] : by_time) receive(time, metrics);
 }
 
 std::optional<std::string> JobCollector::JobOfProcess(uint32_t pid, Time now) {

@@ -30,7 +30,7 @@ class JobCollector final : public Collector {
 
   // See CollectorSet::WatchJobs and TakeEndedJobs. Of more than kMostEnded readings, the oldest are dropped.
   void Watch(Time now);
-  void TakeEnded(const std::function<void(Time read_at, const MetricSet&)>& receive);
+  void TakeEnded(const std::function<void(Time read_at, MetricSet&)>& receive);
 
   // The `job_id` label of a process. Nothing if it is gone, or in no job of this node.
   std::optional<std::string> JobOfProcess(uint32_t pid, Time now);

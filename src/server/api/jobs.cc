@@ -36,7 +36,7 @@ Result<std::string> ParseState(std::string_view text) {
     if (word == state.code || word == state.name) return std::string(state.name);
     names.push_back(state.name);
   }
-  return Invalid("state: there is no state '{}'; did you mean {}?", text, Nearest(word, names));
+  return Invalid("state: there is no state '{}'; {}", text, Suggest(word, names));
 }
 
 Result<RunSearch> ParseSearch(const Parameters& parameters, Time now) {
@@ -81,6 +81,10 @@ Result<std::vector<Run>> FindRuns(Database& database, const std::string& id) {
 
 std::unexpected<Error> NoSuchJob(const Call& call) {
   std::string why = "it may have ended before the server first ran, or be too new for its last poll";
+  if (const auto [array, task] = Cut(call.key, "_"); !task.empty()) {
+    why = fmt::format(
+        "see 'fleetlens job {}'; Slurm keeps no record of a task that is cancelled while it waits", array);
+  }
   if (!call.scheduler.found) why = "the server has found no Slurm; start it with --slurm-conf";
   if (!call.scheduler.error.empty()) why = "Slurm cannot be read: " + call.scheduler.error;
   return Fail(ErrorCode::kNotFound, "job {} is not in the ledger; {}", call.key, why);

@@ -77,7 +77,8 @@ Json DeviceJson(const Observation<Device>& seen, const LatestReadings& latest) {
   const LatestValues values = found == latest.devices.end() ? LatestValues() : found->second;
   const auto used = ValueOf(values, Signal::kDeviceMemoryUsed);
   const auto free = ValueOf(values, Signal::kDeviceMemoryFree);
-  return {{"uuid", seen.what.id},
+  return {{"kind", DeviceKindJson(seen.what)},
+          {"uuid", seen.what.id},
           {"index", ToJson(seen.what.index)},
           {"minor", ToJson(seen.what.minor)},
           {"slurm_index", ToJson(seen.what.scheduler_index)},
@@ -96,13 +97,30 @@ Json InstanceJson(const Observation<Instance>& seen) {
           {"first_seen", ToJson(seen.first_seen)},        {"last_seen", ToJson(seen.last_seen)}};
 }
 
-bool Passes(const NodeRecord& record, const Call& call) {
+// A base state or a flag, also as sinfo shortens or inflects it.
+Result<std::string> ParseNodeState(std::string_view text) {
+  static constexpr auto kStates = std::to_array<std::string_view>(
+      {"ALLOCATED",   "BLOCKED",        "CLOUD",        "COMPLETING",    "DOWN",
+       "DRAIN",       "DYNAMIC_FUTURE", "DYNAMIC_NORM", "ERROR",         "EXTERNAL",
+       "FAIL",        "FUTURE",         "IDLE",         "INVALID_REG",   "MAINTENANCE",
+       "MIXED",       "NOT_RESPONDING", "PLANNED",      "POWERED_DOWN",  "POWERING_DOWN",
+       "POWERING_UP", "POWER_DOWN",     "POWER_UP",     "REBOOT_ISSUED", "REBOOT_REQUESTED",
+       "RESERVED",    kUnknownState});
+  static const std::map<std::string_view, std::string_view> kSinfoWords = {
+      {"ALLOC", "ALLOCATED"},   {"COMP", "COMPLETING"}, {"DRAINED", "DRAIN"},
+      {"DRAINING", "DRAIN"},    {"DRNG", "DRAIN"},      {"FAILING", "FAIL"},
+      {"MAINT", "MAINTENANCE"}, {"MIX", "MIXED"},       {"RESV", "RESERVED"}};
+  std::string state = ToUpper(text);
+  if (kSinfoWords.contains(state)) state = kSinfoWords.at(state);
+  if (std::ranges::find(kStates, state) != kStates.end()) return state;
+  return Invalid("state: there is no state '{}'; {}", text, Suggest(state, kStates));
+}
+
+bool Passes(const NodeRecord& record, const std::vector<std::string>& states, const Call& call) {
   const std::vector<std::string> partitions = call.parameters.List("partition");
-  const std::vector<std::string> states = call.parameters.List("state");
   if (!record.listed) return partitions.empty() && states.empty();
   const SchedulerNode& node = *record.scheduler;
-  const auto has_state = [&](const std::string& text) {
-    const std::string state = ToUpper(text);
+  const auto has_state = [&](const std::string& state) {
     if (!call.scheduler.current) return state == kUnknownState;
     return state == node.state || std::ranges::count(node.flags, state) > 0;
   };
@@ -114,10 +132,14 @@ bool Passes(const NodeRecord& record, const Call& call) {
 }  // namespace
 
 Result<HttpResponse> ListNodes(const Call& call) {
+  std::vector<std::string> states;
+  for (const std::string& text : call.parameters.List("state")) {
+    ASSIGN_OR_RETURN(states.emplace_back(), ParseNodeState(text));
+  }
   ASSIGN_OR_RETURN(const auto records, call.services.ledger.Read(LoadNodes));
   Json items = Json::array();
   for (const NodeRecord& record : records) {
-    if (!Passes(record, call)) continue;
+    if (!Passes(record, states, call)) continue;
     ASSIGN_OR_RETURN(const LatestReadings latest, ReadLatest(record.hosts, call.services.series, call.now));
     items.push_back(NodeJson(record, latest, call));
   }

@@ -11,7 +11,11 @@ Result<Parameters> Parameters::Parse(std::string_view query, const std::vector<s
   Parameters parameters;
   ASSIGN_OR_RETURN(parameters.pairs_, ParseQuery(query));
   for (const auto& [name, value] : parameters.pairs_) {
-    if (std::ranges::find(known, name) != known.end()) continue;
+    if (std::ranges::find(known, name) != known.end()) {
+      // An empty filter is most likely a variable that was not set, and would pass everything.
+      if (value.find_first_not_of(" ,") == std::string::npos) return Invalid("{}: it cannot be empty", name);
+      continue;
+    }
     if (known.empty()) return Invalid("{}: this route takes no parameters", name);
     return Invalid("{}: there is no such parameter; did you mean '{}'?", name, Nearest(name, known));
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "net/gzip.h"
 #include "server/api/handlers.h"
 
 namespace fleetlens {
@@ -82,7 +83,8 @@ HttpResponse Route(const Services& services, const HttpRequest& request, Time no
 
   auto response = Handle(
       *endpoint, {.services = services, .request = request, .scheduler = std::move(scheduler), .now = now});
-  return response ? *std::move(response) : ErrorReply(response.error());
+  if (!response) return ErrorReply(response.error());
+  return response->body.empty() ? *std::move(response) : CompressedFor(request, *std::move(response));
 }
 
 }  // namespace fleetlens

@@ -54,7 +54,9 @@ Json SchedulerFields(const Run& run, const SchedulerStatus& scheduler, Time now)
           {"end", ToJson(job.end)},
           {"end_estimated", run.end_estimated},
           {"wait_seconds", between(job.submit, job.start.value_or(job.end.value_or(present)))},
-          {"elapsed_seconds", between(job.start, job.end.value_or(present))},
+          {"elapsed_seconds",
+           job.start ? between(*job.start + job.suspended, job.end.value_or(present)) : Json()},
+          {"suspended_seconds", ToJson(job.suspended)},
           {"time_limit_seconds", ToJson(job.time_limit)},
           {"node_count", nodes.empty() ? ToJson(job.node_count) : Json(nodes.size())},
           {"node_list", ToJson(CompressHostlist(nodes))}};
@@ -63,6 +65,7 @@ Json SchedulerFields(const Run& run, const SchedulerStatus& scheduler, Time now)
 Json AcceleratorJson(const AcceleratorSummary& summary) {
   const Device device = summary.device.value_or(Device());
   return {{"node", summary.node},
+          {"kind", summary.device ? DeviceKindJson(device) : Json()},
           {"uuid", ToJson(device.id)},
           {"index", ToJson(device.index)},
           {"minor", ToJson(device.minor)},
@@ -86,25 +89,29 @@ Json AcceleratorJson(const AcceleratorSummary& summary) {
             {"power_watts", MeansJson(summary.power_watts.means)}}}};
 }
 
-Json DiskJson(const Summary& summary) {
-  return {{"read_bytes", ToJson(summary.disk_read_bytes.total)},
-          {"written_bytes", ToJson(summary.disk_written_bytes.total)},
-          {"read_bytes_per_second", ToJson(summary.disk_read_bytes.per_second)},
-          {"written_bytes_per_second", ToJson(summary.disk_written_bytes.per_second)},
-          {"read_iops", ToJson(summary.disk_reads.per_second)},
-          {"write_iops", ToJson(summary.disk_writes.per_second)},
-          {"iops", ToJson(Sum(summary.disk_reads.per_second, summary.disk_writes.per_second))},
-          {"coverage", ToJson(summary.disk_read_bytes.coverage)},
-          {"scope", summary.disk_read_bytes.total ? ScopeJson(summary.traffic_scope) : Json()}};
+// Bytes in two directions, each named by a verb.
+Json TrafficJson(const std::string& inward, const Flow& in, const std::string& outward, const Flow& out,
+                 Scope scope) {
+  return {{inward + "_bytes", ToJson(in.total)},
+          {outward + "_bytes", ToJson(out.total)},
+          {inward + "_bytes_per_second", ToJson(in.per_second)},
+          {outward + "_bytes_per_second", ToJson(out.per_second)},
+          {"coverage", ToJson(in.coverage)},
+          {"scope", in.total ? ScopeJson(scope) : Json()}};
 }
 
-Json NetworkJson(const Summary& summary) {
-  return {{"received_bytes", ToJson(summary.network_received_bytes.total)},
-          {"sent_bytes", ToJson(summary.network_sent_bytes.total)},
-          {"received_bytes_per_second", ToJson(summary.network_received_bytes.per_second)},
-          {"sent_bytes_per_second", ToJson(summary.network_sent_bytes.per_second)},
-          {"coverage", ToJson(summary.network_received_bytes.coverage)},
-          {"scope", summary.network_received_bytes.total ? ScopeJson(summary.traffic_scope) : Json()}};
+void AddTraffic(const Summary& summary, Json& json) {
+  const Scope scope = summary.traffic_scope;
+  json["disk"] = TrafficJson("read", summary.disk_read_bytes, "written", summary.disk_written_bytes, scope);
+  json["disk"].update({{"read_iops", ToJson(summary.disk_reads.per_second)},
+                       {"write_iops", ToJson(summary.disk_writes.per_second)},
+                       {"iops", ToJson(Sum(summary.disk_reads.per_second, summary.disk_writes.per_second))}});
+  json["network"] =
+      TrafficJson("received", summary.network_received_bytes, "sent", summary.network_sent_bytes, scope);
+  json["fabric"] =
+      TrafficJson("received", summary.fabric_received_bytes, "sent", summary.fabric_sent_bytes, scope);
+  json["lustre"] =
+      TrafficJson("read", summary.lustre_read_bytes, "written", summary.lustre_written_bytes, scope);
 }
 
 Json TimelineJson(const Summary& summary) {
@@ -114,7 +121,11 @@ Json TimelineJson(const Summary& summary) {
           {"disk_read_bytes_per_second", MeansJson(summary.disk_read_bytes.rates)},
           {"disk_written_bytes_per_second", MeansJson(summary.disk_written_bytes.rates)},
           {"network_received_bytes_per_second", MeansJson(summary.network_received_bytes.rates)},
-          {"network_sent_bytes_per_second", MeansJson(summary.network_sent_bytes.rates)}};
+          {"network_sent_bytes_per_second", MeansJson(summary.network_sent_bytes.rates)},
+          {"fabric_received_bytes_per_second", MeansJson(summary.fabric_received_bytes.rates)},
+          {"fabric_sent_bytes_per_second", MeansJson(summary.fabric_sent_bytes.rates)},
+          {"lustre_read_bytes_per_second", MeansJson(summary.lustre_read_bytes.rates)},
+          {"lustre_written_bytes_per_second", MeansJson(summary.lustre_written_bytes.rates)}};
 }
 
 }  // namespace
@@ -151,17 +162,22 @@ Json ReportedRunJson(const Run& run, const Summary& summary, const SchedulerStat
   json["time_limit_used"] = summary.elapsed && job.time_limit
                                 ? ToJson(Ratio(Seconds(*summary.elapsed), Seconds(*job.time_limit)))
                                 : Json();
-  json["disk"] = DiskJson(summary);
-  json["network"] = NetworkJson(summary);
+  AddTraffic(summary, json);
   json["nodes"] = ToArray(summary.nodes, [](const NodeSummary& node) {
     return Json{{"name", node.name},
                 {"instance_id", ToJson(node.instance_id)},
                 {"instance_type", ToJson(node.instance_type)},
-                {"coverage", ToJson(node.coverage)}};
+                {"coverage", ToJson(node.coverage)},
+                {"released", ToJson(node.released)}};
   });
   json["findings"] = Json::array();
   json["timeline"] = job.start ? TimelineJson(summary) : Json();
   return json;
+}
+
+Json DeviceKindJson(const Device& device) {
+  static constexpr std::array kNames = {"gpu", "mig_instance", "neuroncore"};
+  return kNames.at(std::to_underlying(KindOf(device)));
 }
 
 Json SchedulerJson(const SchedulerStatus& scheduler) {

@@ -12,6 +12,7 @@ namespace fleetlens {
 Json ListedRunJson(const ListedRun& listed, const SchedulerStatus& scheduler, Time now);
 Json ReportedRunJson(const Run& run, const Summary& summary, const SchedulerStatus& scheduler, Time now);
 
+Json DeviceKindJson(const Device& device);
 Json SchedulerJson(const SchedulerStatus& scheduler);
 
 }  // namespace fleetlens

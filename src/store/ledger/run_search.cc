@@ -123,8 +123,7 @@ std::vector<std::string_view> RunSortKeys() {
 Result<RunPage> SearchRuns(Database& database, const RunSearch& search, Time now) {
   const auto* key = std::ranges::find(kSortKeys, search.sort, &SortKey::name);
   if (key == kSortKeys.end()) {
-    return Invalid("sort: there is no key '{}'; did you mean '{}'?", search.sort,
-                   Nearest(search.sort, RunSortKeys()));
+    return Invalid("sort: there is no key '{}'; {}", search.sort, Suggest(search.sort, RunSortKeys()));
   }
   // The default order is never null, and is left bare for its index.
   const std::string value = key == kSortKeys.begin() ? std::string(key->expression)

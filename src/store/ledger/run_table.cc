@@ -13,14 +13,14 @@ namespace {
 constexpr std::string_view kColumns =
     "attempt, end_estimated, cluster, job_id, display_id, group_id, sluid, restarts, name, user, account, "
     "partition, qos, state, reason, exit_code, signal, submit_time, start_time, end_time, time_limit, cpus, "
-    "memory_bytes, gpus, node_count, phase";
+    "memory_bytes, gpus, node_count, suspended, phase";
 
 auto FieldsBeforePhase(auto& run) {
   auto& job = run.job;
   return std::tie(run.attempt, run.end_estimated, job.cluster, job.job_id, job.display_id, job.group_id,
                   job.sluid, job.restarts, job.name, job.user, job.account, job.partition, job.qos, job.state,
                   job.reason, job.exit_code, job.signal, job.submit, job.start, job.end, job.time_limit,
-                  job.cpus, job.memory_bytes, job.gpus, job.node_count);
+                  job.cpus, job.memory_bytes, job.gpus, job.node_count, job.suspended);
 }
 
 std::string Placeholders() { return Join(std::vector<std::string>(Split(kColumns, ",").size(), "?"), ","); }
@@ -36,7 +36,8 @@ NodeShare ToShare(SqlRow& row) {
   NodeShare share;
   std::string aliases;
   std::string grants;
-  row.Scan(share.node, aliases, share.cpus, share.memory_bytes, share.gpus, share.whole, grants);
+  row.Scan(share.node, aliases, share.cpus, share.memory_bytes, share.gpus, share.whole, share.released,
+           grants);
   for (const std::string_view alias : Split(aliases, ",")) share.aliases.emplace_back(alias);
   for (const std::string_view grant : Split(grants, ",")) {
     const auto [index, fraction] = Cut(grant, ":");
@@ -52,10 +53,11 @@ Result<std::vector<Run>> LoadRuns(Database& database, std::string_view condition
   ASSIGN_OR_RETURN(auto runs, Select(database, sql, parameters, ToRun));
   for (Run& run : runs) {
     if (!run.job.start) continue;
-    ASSIGN_OR_RETURN(run.job.shares, Select(database,
-                                            "SELECT node, aliases, cpus, memory_bytes, gpus, whole, grants "
-                                            "FROM run_nodes WHERE run_id = ? ORDER BY position",
-                                            {run.id}, ToShare));
+    ASSIGN_OR_RETURN(run.job.shares,
+                     Select(database,
+                            "SELECT node, aliases, cpus, memory_bytes, gpus, whole, released, grants "
+                            "FROM run_nodes WHERE run_id = ? ORDER BY position",
+                            {run.id}, ToShare));
   }
   return runs;
 }
@@ -68,12 +70,13 @@ Status SaveShares(Database& database, int64_t id, const Job& job) {
     std::vector<std::string> grants;
     for (const GpuGrant& grant : share.grants)
       grants.push_back(fmt::format("{}:{}", grant.index, grant.share));
-    RETURN_IF_ERROR(database.Execute("INSERT INTO run_nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                                     {id, position++, share.node, Join(share.aliases, ","), share.cpus,
-                                      share.memory_bytes, share.gpus, share.whole, Join(grants, ",")}));
+    RETURN_IF_ERROR(
+        database.Execute("INSERT INTO run_nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                         {id, position++, share.node, Join(share.aliases, ","), share.cpus,
+                          share.memory_bytes, share.gpus, share.whole, share.released, Join(grants, ",")}));
     for (const std::string& host : HostNames(share)) {
       RETURN_IF_ERROR(database.Execute("INSERT OR IGNORE INTO run_hosts VALUES (?, ?, ?)",
-                                       {host, job.end.value_or(Time::max()), id}));
+                                       {host, share.released.value_or(job.end.value_or(Time::max())), id}));
     }
   }
   return {};

@@ -36,6 +36,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"(
     memory_bytes INTEGER,
     gpus INTEGER,
     node_count INTEGER,
+    suspended INTEGER NOT NULL,
     phase INTEGER NOT NULL,
     listed_time INTEGER GENERATED ALWAYS AS (coalesce(start_time, submit_time, 0)),
 
@@ -67,6 +68,7 @@ constexpr auto kMigrations = std::to_array<std::string_view>({R"(
     memory_bytes INTEGER,
     gpus INTEGER,
     whole INTEGER NOT NULL,
+    released INTEGER,
     grants TEXT NOT NULL,   -- index:share, separated by commas.
     PRIMARY KEY (run_id, position)) WITHOUT ROWID;
 

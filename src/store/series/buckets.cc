@@ -47,20 +47,21 @@ ColumnFilter FilterFor(const SeriesQuery& query) {
 
 std::vector<Series> ToSeries(const std::string& node, Columns columns, const SeriesQuery& query) {
   std::vector<Series> found;
-  std::set<Signal> preferred;
+  std::set<std::pair<Signal, std::string_view>> preferred;
   for (const bool fallback : {false, true}) {
     for (auto& [id, points] : columns) {
       const SignalRow& row = *FindSignalRow(id.row);
-      if (row.fallback != fallback || (fallback && preferred.contains(row.signal))) continue;
+      const auto [subject, details] = Cut(id.key, kSeparator);
+      if (fallback != (row.priority != Priority::kFirst)) continue;
+      if (fallback && preferred.contains({row.signal, subject})) continue;
       SortKeepingFirst(points);
       Series series{.signal = row.signal, .node = node, .buckets = ToBuckets(row, points, query)};
       if (series.buckets.empty()) continue;
 
-      const auto [subject, details] = Cut(id.key, kSeparator);
       series.subject = subject;
       for (const std::string_view detail : Split(details, kSeparator)) series.details.emplace_back(detail);
       series.details.resize(row.detail_labels.size());
-      if (!fallback) preferred.insert(row.signal);
+      if (!fallback) preferred.emplace(row.signal, subject);
       found.push_back(std::move(series));
     }
   }

@@ -10,13 +10,13 @@ from pathlib import Path
 from harness.common import BUILD, GIB, environment, eventually, free_ports
 
 FLEETLENS = BUILD / "fleetlens"
-_opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def http(url, body=None, headers=None):
     """The status and the body."""
     try:
-        with _opener.open(urllib.request.Request(url, body, headers or {}), timeout=60) as response:
+        with opener.open(urllib.request.Request(url, body, headers or {}), timeout=60) as response:
             return response.status, response.read().decode()
     except urllib.error.HTTPError as error:
         return error.code, error.read().decode()

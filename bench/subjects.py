@@ -1,0 +1,108 @@
+"""The programs that a benchmark measures. All of them run on loopback."""
+
+import http.client
+import http.server
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
+ENVIRONMENT = {
+    "PATH": "/usr/bin:/bin",
+    "SLURM_CONF": "/nonexistent/slurm.conf",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+}
+
+
+class Subject:
+    """A running exporter, with the processes that it has started."""
+
+    def __init__(self, pid: int, port: int) -> None:
+        self.pid = pid
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+
+    def scrape(self, encoding: str = "identity") -> bytes:
+        self.connection.request("GET", "/metrics", headers={"Accept-Encoding": encoding})
+        response = self.connection.getresponse()
+        assert (response.status, response.getheader("Content-Encoding", "identity")) == (200, encoding)
+        return response.read()
+
+    def series(self) -> int:
+        return sum(not line.startswith(b"#") for line in self.scrape().splitlines())
+
+    def pids(self) -> list[int]:
+        listing = subprocess.run(["pgrep", "-P", str(self.pid)], capture_output=True, check=False).stdout
+        return [self.pid, *map(int, listing.split())]
+
+    def cpu_seconds(self) -> float:
+        # The clock of clock_getcpuclockid(3): user and system time of all threads, to the nanosecond.
+        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
+
+    def resident_megabytes(self) -> float:
+        lines = [line for pid in self.pids() for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
+        return sum(int(line.split()[1]) for line in lines if line.startswith("VmRSS:")) * 1024 / 1e6
+
+
+@contextmanager
+def start(command: Sequence[str], listen_flag: str, environment: dict[str, str]) -> Iterator[Subject]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    words = [*command, f"{listen_flag}=127.0.0.1:{port}"]
+    process = subprocess.Popen(words, env=ENVIRONMENT | environment, stderr=subprocess.DEVNULL)
+    try:
+        while True:
+            with socket.socket() as attempt:
+                if attempt.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            if process.poll() is not None:
+                raise RuntimeError(f"this did not start; run it to see why: {' '.join(words)}")
+            time.sleep(0.05)
+        yield Subject(process.pid, port)
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def agent(folder: Path, *flags: str, fake_gpus: Path | None = None) -> AbstractContextManager[Subject]:
+    fake = (
+        {"LD_LIBRARY_PATH": str(BUILD / "tests" / "fakes"), "FAKE_NVML_STATE": str(fake_gpus)}
+        if fake_gpus
+        else {}
+    )
+    return start(
+        [str(BUILD / "fleetlens"), "agent", "--data", str(folder / "data"), *flags], "--listen", fake
+    )
+
+
+def node_exporter(collectors: Sequence[str], *flags: str) -> AbstractContextManager[Subject]:
+    chosen = [f"--collector.{name}" for name in collectors]
+    return start(
+        ["prometheus-node-exporter", "--collector.disable-defaults", *chosen, *flags],
+        "--web.listen-address",
+        {},
+    )
+
+
+class Accepting(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response_only(204)
+        self.end_headers()
+
+
+@contextmanager
+def sink() -> Iterator[str]:
+    """The URL of a remote write target that takes everything."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Accepting) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/write"
+        server.shutdown()
