@@ -4,11 +4,12 @@ import math
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
-from harness.common import ROOT, require_programs
-from harness.programs import fleetlens, http
+from harness.common import ROOT, environment, require_programs
+from harness.programs import FLEETLENS, fleetlens, http
 
 SAMPLE = ROOT.parent / "shared/samples/device-samples/node-exporter/fixtures.tar.gz"
 
@@ -132,7 +133,8 @@ PROC = {
     "net/dev": f"Inter-| Receive | Transmit\n face |bytes|bytes\n lo: {count(1, 16)}\n eth0: {count(50, 16)}",
     "net/netstat": "TcpExt: SyncookiesSent TW ListenDrops TCPOFOQueue\nTcpExt: 1 2 3 4\n"
     "IpExt: InOctets InMcastOctets\nIpExt: 98765432101 6",
-    "net/snmp": "UdpLite: InErrors\nUdpLite: 2\nIp: Forwarding DefaultTTL\nIp: 1 64\nTcp: MaxConn CurrEstab InErrs\nTcp: -1 5 6",
+    "net/snmp": "UdpLite: InErrors\nUdpLite: 2\n"
+    "Ip: Forwarding DefaultTTL\nIp: 1 64\nTcp: MaxConn CurrEstab InErrs\nTcp: -1 5 6",
     "net/snmp6": "Ip6InOctets \t7\nIp6InDelivers \t8\nUdpLite6InErrors \t9",
     "net/sockstat": "sockets: used 9\nTCP: inuse 1 orphan 2 tw 3 alloc 4 mem 5\nFRAG: inuse 6 memory 7",
     "net/sockstat6": "TCP6: inuse 8",
@@ -313,3 +315,31 @@ def test_live_series_have_the_same_names_labels_and_types(lab):
     assert shape(mine) == shape(theirs)
     assert {series.split("_")[1] for series in mine} >= {"tcp", "time", "timex", "uname", "cpu"}
     assert mine["node_timex_tai_offset_seconds{}"] == theirs["node_timex_tai_offset_seconds{}"]
+
+
+# Mounts a FUSE file system whose server never answers, and runs a command beside it.
+BESIDE_DEAD_MOUNT = """
+import ctypes, os, subprocess, sys
+options = f"fd={os.open('/dev/fuse', os.O_RDWR)},rootmode=40000,user_id=0,group_id=0"
+assert ctypes.CDLL(None).mount(b"dead", sys.argv[1].encode(), b"fuse", 0, options.encode()) == 0
+sys.exit(subprocess.run(sys.argv[2:], timeout=60).returncode)
+"""
+
+
+def test_a_dead_mount_stalls_neither_a_scrape_nor_the_exit(tmp_path):
+    require_programs("unshare")
+    (tmp_path / "dead").mkdir()
+    (tmp_path / "self").symlink_to("/proc/self")
+
+    def run(*command):
+        words = ["unshare", "--mount", sys.executable, "-c", BESIDE_DEAD_MOUNT, tmp_path / "dead", *command]
+        return subprocess.run(words, env=environment(), capture_output=True, text=True)
+
+    if run("true").returncode != 0:
+        pytest.skip("mounting FUSE needs root and /dev/fuse")
+    result = run(
+        FLEETLENS, "agent", "--once", "--procfs", tmp_path, "--disable", "all", "--enable", "filesystem"
+    )
+    assert result.returncode == 0, result.stderr
+    dead = {series: value for series, (_, value) in parse(result.stdout).items() if "device=dead" in series}
+    assert dead == {f"node_filesystem_device_error{{device=dead,fstype=fuse,mountpoint={tmp_path}/dead}}": 1}

@@ -35,9 +35,13 @@ class MeminfoCollector final : public Collector {
     const std::string_view unit = Trim(line);
     if (name.empty() || !number || !(unit.empty() || unit == "kB")) return false;
 
-    if (unit.empty()) name.remove_suffix(kBytes.size());
-    out.Add(Gauge(name, "The line of this name in /proc/meminfo."),
-            static_cast<double>(*number) * (unit.empty() ? 1 : kKiB));
+    auto value = static_cast<double>(*number);
+    if (unit.empty()) {
+      name.remove_suffix(kBytes.size());
+    } else {
+      value *= kKiB;
+    }
+    out.Add(Gauge(name, "The line of this name in /proc/meminfo."), value);
     return true;
   }
 

@@ -58,8 +58,9 @@ Status MountTable::Read(Time now, std::vector<Mount>& mounts) {
   if (text.empty()) return Invalid("{} is empty", path);
   return KernelFile(path, buffer_).ForEachLineOf(text, [&](std::string_view line) {
     std::optional<Mount> mount = ParseMount(line);
-    if (mount) mounts.push_back(*std::move(mount));
-    return mount.has_value();
+    if (!mount) return false;
+    mounts.push_back(*std::move(mount));
+    return true;
   });
 }
 
