@@ -302,3 +302,9 @@ def test_a_hang_and_a_lost_gpu_become_metrics_while_the_rest_flows(node):
     assert metrics["fleetlens_nvml_hung"] == 0
     assert select(metrics, "fleetlens_gpu_lost", "UUID")[node.fake.gpus[2]["uuid"]] == 1
     assert list(select(metrics, "DCGM_FI_DEV_GPU_UTIL")) == ["0", "1", "3"]
+
+
+def test_an_empty_counters_file_is_warned_of_and_leaves_the_signals(node):
+    result = node.once("--nvidia-counters", "/dev/null")
+    assert "names no metric" in result.stderr
+    assert len(select(parse_exposition(result.stdout), "DCGM_FI_DEV_GPU_UTIL")) == 4

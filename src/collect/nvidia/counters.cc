@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "collect/nvidia/field_names.h"
@@ -89,7 +90,7 @@ Status AddRow(std::string_view row, GpuCounters& counters) {
     if (std::ranges::count(counters.skipped, name) == 0) counters.skipped.push_back(name);
   } else {
     AddOnce(type ? counters.metrics : counters.labels,
-            {name, type.value_or(MetricType::kGauge), cells[2], field, named->scale});
+            {name, type.value_or(MetricType::kGauge), Printable(cells[2]), field, named->scale});
   }
   return {};
 }
@@ -134,6 +135,8 @@ Result<GpuCounters> ParseCounters(std::string_view text, std::string_view path) 
       return Wrap(fmt::format("{}, line {}", path, number), added.error());
     }
   }
+  if (counters.metrics.empty())
+    LogWarning("{} names no metric; collecting only those that the server reads", path);
   SettleUtilizationUnit(counters.metrics);
   for (const GpuField& field : GpuFields()) {
     if (FindSignalRow(field.name) != nullptr || field.name == "DCGM_FI_PROF_GR_ENGINE_ACTIVE") {

@@ -500,6 +500,11 @@ TEST(GpuCounters, TakeRowsAsPeopleAndSpreadsheetsWriteThem) {
   }
 }
 
+TEST(GpuCounters, KeepControlCharactersOutOfTheHelp) {
+  EXPECT_EQ(Must(ParseCounters("DCGM_FI_DEV_GPU_TEMP,gauge,\x1b[32mHeat", "f")).metrics.front().help,
+            R"(\x1b[32mHeat)");
+}
+
 TEST(GpuCounters, SkipWhatWeCannotGive) {
   const auto counters =
       Must(ParseCounters("DCGM_EXP_P2P_STATUS,gauge,\nDCGM_FI_DEV_NVSWITCH_FATAL_ERRORS,gauge,\n"
