@@ -59,11 +59,11 @@ def beside_node_exporter(name: str, tree: Path | None, folder: Path, scrapes: in
         url = stack.enter_context(sink())
         pushing = stack.enter_context(agent(folder, *our_roots, "--push", url, "--interval", "1s"))
         cpu_per_scrape([pushing, theirs], 50, 0.1, "gzip")
-        compare(
-            f"{name}: resident MB, all collectors, pushing",
-            pushing.resident_megabytes(),
-            theirs.resident_megabytes(),
-        )
+        for figure, field in (
+            ("resident MB, all collectors, pushing", "VmRSS"),
+            ("of that, not from files", "RssAnon"),
+        ):
+            compare(f"{name}: {figure}", pushing.resident_megabytes(field), theirs.resident_megabytes(field))
 
 
 def whole_node(tree: Path, folder: Path, scrapes: int, pause: float) -> None:

@@ -45,9 +45,9 @@ class Subject:
         # The clock of clock_getcpuclockid(3): user and system time of all threads, to the nanosecond.
         return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
 
-    def resident_megabytes(self) -> float:
+    def resident_megabytes(self, field: str = "VmRSS") -> float:
         lines = [line for pid in self.pids() for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
-        return sum(int(line.split()[1]) for line in lines if line.startswith("VmRSS:")) * 1024 / 1e6
+        return sum(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
 
 
 @contextmanager

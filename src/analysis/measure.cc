@@ -64,6 +64,14 @@ std::vector<Bucket> Heartbeat(std::span<const Series> all) {
   return heartbeat;
 }
 
+int64_t CountSamples(std::span<const Series> all, TimeSpan span) {
+  int64_t count = 0;
+  for (const Series& series : all) {
+    for (const Bucket& bucket : series.buckets) count += span.Contains(bucket.first_time) ? bucket.count : 0;
+  }
+  return count;
+}
+
 // Gathers the usage of one node from its series.
 class NodeMeter {
  public:
@@ -74,8 +82,6 @@ class NodeMeter {
     const SignalInfo& info = *FindSignal(series.signal);
     const std::optional<Track> track = TrackOf(series.buckets, info);
     if (!track) return;
-    for (const Bucket& bucket : series.buckets)
-      samples_ += span_.Contains(bucket.first_time) ? bucket.count : 0;
     if (info.subject == Subject::kDevice) {
       AddToDevice(series, info, *track);
     } else if (series.signal == Signal::kNodeInfo) {
@@ -96,8 +102,6 @@ class NodeMeter {
     std::erase_if(usage_.devices, [&](const auto& entry) { return !MayHold(share, entry.second.device); });
     return std::move(usage_);
   }
-
-  int64_t samples() const { return samples_; }
 
  private:
   // Counters with several series are parts of a whole. A gauge has several only one after another,
@@ -141,7 +145,6 @@ class NodeMeter {
   TimeSpan span_;
   Sampling sampling_;
   NodeUsage usage_;
-  int64_t samples_ = 0;
   double instance_seconds_ = 0;
 };
 
@@ -169,6 +172,7 @@ Result<Usage> Measure(const MeasuredRun& run, TimeSpan span, const SeriesSource&
   for (const NodeShare& share : run.job.shares) {
     ASSIGN_OR_RETURN(std::vector<Series> all, ReadNode(share, query, source));
     if (all.empty()) continue;
+    usage.samples += CountSamples(all, span);
     const MeasuredRun on_node{run.job, HeldSpan(share, run.held), run.next_start};
     NodeMeter meter(on_node, {span.from, std::min(span.to, on_node.held.to)}, InferSampling(all));
     if (auto used = MemoryUsed(all)) all.push_back(*std::move(used));
@@ -176,7 +180,6 @@ Result<Usage> Measure(const MeasuredRun& run, TimeSpan span, const SeriesSource&
       if (FindSignal(series.signal)->subject == Subject::kJob) FitToRun(series, on_node);
       meter.Add(series);
     }
-    usage.samples += meter.samples();
     usage.nodes[share.node] = std::move(meter).Finish(share, Heartbeat(all));
   }
   return usage;

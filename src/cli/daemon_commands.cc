@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "agent/footprint.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "cli/commands.h"
@@ -39,6 +40,7 @@ Status RunUntilStopped(Program program, Config config) {
   }
   if (program != Program::kServer) {
     ASSIGN_OR_RETURN(agent, Agent::Start(config.agent));
+    ReleaseStartUpPages();
   }
   WaitForStopSignal();
   LogInfo("stopping");

@@ -110,7 +110,6 @@ Result<std::unique_ptr<CollectorSet>> CollectorSet::Create(const CollectOptions&
   for (const Recipe& recipe : recipes) {
     if (!IsOn(recipe, options)) continue;
     ASSIGN_OR_RETURN(auto collector, recipe.make());
-    if (!collector) continue;  // TMP
     set->watch_jobs_ |= recipe.name == "jobs";
     set->entries_.push_back(
         {recipe.name, std::move(collector), OutcomeLog(fmt::format("collector {}", recipe.name))});

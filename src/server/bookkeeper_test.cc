@@ -126,6 +126,15 @@ TEST_F(BookkeeperTest, ALateSampleDoesNotEraseWhatExpiredSeriesSaid) {
   EXPECT_NEAR(*Listed().accelerator_utilization, 0.5, 1e-9);
 }
 
+TEST_F(BookkeeperTest, ANodeThatWasGivenUpStopsCountingAtOnce) {
+  Send(600, 1200, 20);
+  Send(1200, 1800, 100);
+  keeper_->Tend(At(1800));
+  run_.job.shares[0].released = At(1200);
+  Save();
+  EXPECT_NEAR(*Report(1800).accelerator_totals.utilization, 0.2, 1e-9);
+}
+
 TEST_F(BookkeeperTest, AnEndThatIsMovedBackDropsWhatCameAfterIt) {
   Send(600, 1200, 20);
   Send(1200, 2 * kHour, 100);
