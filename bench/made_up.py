@@ -101,8 +101,22 @@ def write_node(root: Path, cpus: int, efa_devices: int, jobs: int, gpus: int) ->
             )
     for job in range(jobs):
         add_job(root / "cgroup", job)
-    readings = {"utilization": 97, "power_watts": 650.0, "temperature_celsius": 70, "sm_clock_mhz": 1980}
+    readings: dict[str, object] = {
+        "utilization": 97,
+        "power_watts": 650.0,
+        "temperature_celsius": 70,
+        "sm_clock_mhz": 1980,
+    }
     readings |= {"memory_total_bytes": 80 << 30, "memory_used_bytes": 70 << 30, "energy_joules": 10**9}
+    readings |= {
+        "memory_utilization": 60,
+        "encoder_utilization": 0,
+        "decoder_utilization": 0,
+        "pcie_replays": 0,
+    }
+    readings |= {"memory_clock_mhz": 2619, "memory_temperature_celsius": 75, "throttle_reasons": 0}
+    readings |= {"fields": dict.fromkeys([*range(3, 7), *range(74, 80), *range(142, 146)], 0)}
+    readings |= {"gpm": dict.fromkeys([*range(1, 14), 20, 21, 60, 61], 50.0)}
     devices = [
         {"uuid": f"GPU-{gpu:036}", "minor": gpu, "name": "Made-up GPU", **readings} for gpu in range(gpus)
     ]

@@ -11,8 +11,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Werr
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
-add_compile_options(-fstack-protector-strong -ffunction-sections -fdata-sections)
-add_link_options(LINKER:--as-needed LINKER:--gc-sections)
+add_compile_options(-fstack-protector-strong -ffunction-sections -fdata-sections -fno-plt -fno-semantic-interposition)
+add_link_options(LINKER:--as-needed LINKER:--gc-sections LINKER:-z,now LINKER:-z,relro)
 
 if(FLEETLENS_SANITIZE)
   add_compile_options(-fsanitize=${FLEETLENS_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -66,7 +66,7 @@ HttpResponse Handle(const HttpServer::Handler& handler, const HttpRequest& reque
   }
 }
 
-// Lives for as long as an operation of its own is pending. All but the handler runs on the I/O thread.
+// Lives for as long as an operation of its own is pending. Only its handler ever leaves the I/O thread.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, const Services& services)
@@ -100,8 +100,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Dispatch(HttpRequest request) {
     head_only_ = request.method == "HEAD";
     if (head_only_) request.method = "GET";
-    asio::thread_pool& pool = request.method == "GET" ? *services_.readers : *services_.writers;
-    asio::post(pool, [self = shared_from_this(), request = std::move(request)]() mutable {
+    asio::thread_pool* pool = request.method == "GET" ? services_.readers : services_.writers;
+    if (pool == nullptr) {
+      Write(Handle(services_.handler, request));
+      return;
+    }
+    asio::post(*pool, [self = shared_from_this(), request = std::move(request)]() mutable {
       HttpResponse response = Handle(self->services_.handler, request);
       const Executor executor = self->socket_.get_executor();
       asio::post(executor, [self = std::move(self), response = std::move(response)]() mutable {
@@ -163,13 +167,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
 class BeastServer final : public HttpServer {
  public:
   BeastServer(const Options& options, Handler handler)
-      : services_{std::move(handler), options.largest_body},
-        readers_(static_cast<size_t>(options.reading_threads)),
-        address_(options.address) {
-    services_.readers = &readers_;
-    services_.writers = options.writing_threads > 0
-                            ? &writers_.emplace(static_cast<size_t>(options.writing_threads))
-                            : &readers_;
+      : services_{std::move(handler), options.largest_body}, address_(options.address) {
+    if (options.reading_threads > 0)
+      services_.readers = &readers_.emplace(static_cast<size_t>(options.reading_threads));
+    if (options.writing_threads > 0)
+      services_.writers = &writers_.emplace(static_cast<size_t>(options.writing_threads));
   }
 
   ~BeastServer() override { io_.stop(); }
@@ -216,7 +218,7 @@ class BeastServer final : public HttpServer {
   asio::io_context io_{1};
   asio::basic_socket_acceptor<Tcp, Executor> acceptor_{io_.get_executor()};
   Timer retry_{io_.get_executor()};
-  asio::thread_pool readers_;
+  std::optional<asio::thread_pool> readers_;
   std::optional<asio::thread_pool> writers_;
   ListenAddress address_;
   std::jthread thread_;

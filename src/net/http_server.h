@@ -10,7 +10,7 @@
 
 namespace fleetlens {
 
-// One thread moves the bytes of every connection, so slow clients cost only their buffers. Handlers run
+// One thread moves the bytes of every connection, so slow clients cost only their buffers. Handlers can run
 // on other threads, and those for GET on their own, so that slow reads do not hold up writes.
 class HttpServer {
  public:
@@ -18,8 +18,9 @@ class HttpServer {
 
   struct Options {
     ListenAddress address;
-    int reading_threads = 1;           // Run the handler for GET and HEAD.
-    int writing_threads = 0;           // Run it for other methods; with none, the reading threads do.
+    // With none, the handler runs on the thread that moves the bytes, which spares two wake-ups a request.
+    int reading_threads = 0;           // For GET and HEAD.
+    int writing_threads = 0;           // For other methods.
     int64_t largest_body = 64 * kKiB;  // Larger requests get a 413.
   };
 

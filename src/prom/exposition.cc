@@ -40,7 +40,11 @@ void AppendValue(std::string& out, double value) {
 void AppendHeader(std::string& out, const MetricSet::Family& family) {
   if (!family.help.empty()) {
     out.append("# HELP ").append(family.name).push_back(' ');
-    AppendEscaped(out, family.help, Quotes::kKeep);
+    if (family.help.contains('\\') || family.help.contains('\n')) {
+      AppendEscaped(out, family.help, Quotes::kKeep);
+    } else {
+      out += family.help;
+    }
     out += '\n';
   }
   out.append("# TYPE ").append(family.name).push_back(' ');

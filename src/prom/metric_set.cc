@@ -13,16 +13,25 @@ constexpr long kMostIdleFamilies = 256;
 
 }  // namespace
 
-void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double value, SamplePart part) {
-  auto found = by_name_.find(metric.name);
-  if (found == by_name_.end()) {
-    Family& family = families_.emplace_back(Family{.name = std::string(metric.name)});
-    found = by_name_.emplace(family.name, &family).first;
+MetricSet::Family& MetricSet::FamilyOf(std::string_view name) {
+  if (added_ == trail_.size()) trail_.push_back(nullptr);
+  Family*& family = trail_[added_++];
+  if (family != nullptr && family->name == name) return *family;
+  if (const auto found = by_name_.find(name); found != by_name_.end()) {
+    family = found->second;
+  } else {
+    family = &families_.emplace_back(Family{.name = std::string(name)});
+    by_name_.emplace(family->name, family);
   }
-  Family& family = *found->second;
+  return *family;
+}
+
+void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double value, SamplePart part) {
+  Family& family = FamilyOf(metric.name);
   if (family.samples.empty()) {
     family.type = metric.type;
-    family.help = metric.help;
+    // Help is for people, and hardly ever changes: comparing all of it would cost as much as the rest.
+    if (family.help.size() != metric.help.size()) family.help = metric.help;
   }
 
   const auto begin = static_cast<uint32_t>(labels_.size());
@@ -54,11 +63,13 @@ void Override(std::vector<Label>& labels, std::span<const Label> extra) {
 void MetricSet::Clear() {
   if (std::ranges::count_if(families_, [](const Family& f) { return f.samples.empty(); }) >
       kMostIdleFamilies) {
+    trail_.clear();
     by_name_.clear();
     families_.clear();
   }
   for (Family& family : families_) family.samples.clear();
   labels_.clear();
+  added_ = 0;
 }
 
 void MetricSet::GetLabels(const Sample& sample, std::vector<Label>& labels) const {

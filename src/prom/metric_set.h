@@ -94,9 +94,16 @@ class MetricSet {
   void GetLabels(const Sample& sample, std::vector<Label>& labels) const;
 
  private:
+  Family& FamilyOf(std::string_view name);
+
   std::deque<Family> families_;
   std::unordered_map<std::string_view, Family*> by_name_;
   std::string labels_;  // Names and values, each after its length.
+
+  // The family of each sample, in the order of the last collection. The next has much the same order,
+  // and following it spares a hash look-up in memory that has gone cold.
+  std::vector<Family*> trail_;
+  size_t added_ = 0;
 };
 
 }  // namespace fleetlens

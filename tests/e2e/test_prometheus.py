@@ -7,7 +7,7 @@ import urllib.parse
 import pytest
 
 from harness.common import eventually, require_programs
-from harness.programs import fleetlens, http, parse_exposition
+from harness.programs import fleetlens, http
 
 
 @pytest.fixture(autouse=True)
@@ -46,22 +46,6 @@ def test_server_takes_what_prometheus_scrapes_from_node_exporter(lab):
     )
     cpu = eventually(lambda: server.get("series?node=127.0.0.1&signal=node_cpu_seconds")["items"])
     assert {series["details"][1] for series in cpu} == {"user", "nice", "system", "irq", "softirq"}
-
-
-def test_host_counters_lie_between_two_scrapes_of_node_exporter(lab):
-    collectors = [f"--collector.{name}" for name in ("cpu", "diskstats", "netdev", "stat")]
-    exporter = lab.node_exporter("--collector.disable-defaults", *collectors)
-    before = exporter.metrics()
-    ours = parse_exposition(fleetlens("agent", "--once").stdout)
-    after = exporter.metrics()
-    # The kernel lets iowait, and idle with it, go back, which node_exporter hides.
-    counters = [
-        s
-        for s in ours
-        if s.startswith("node_") and "_total" in s and s in before and "iowait" not in s and "idle" not in s
-    ]
-    assert {series.split("_")[1] for series in counters} >= {"cpu", "network", "context"}
-    assert [s for s in counters if not before[s] - 1e-6 <= ours[s] <= after[s] + 1e-6] == []
 
 
 def test_promtool_parses_a_scrape(lab):

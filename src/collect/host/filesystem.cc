@@ -35,6 +35,17 @@ bool IsExcluded(const Mount& mount) {
 
 bool IsRemote(const Mount& mount) { return !mount.device.starts_with("/dev/") && mount.type != "tmpfs"; }
 
+// These answer statfs from counters in memory, even when their disk is dead.
+bool AnswersFromMemory(const Mount& mount) {
+  return mount.type == "ext4" || mount.type == "xfs" || mount.type == "tmpfs";
+}
+
+// Whether the way to `point` leads through one of `others`, or one of them covers it.
+bool IsAtOrBelow(const std::string& point, const std::vector<std::string>& others) {
+  return std::ranges::any_of(
+      others, [&](const std::string& other) { return (point + "/").starts_with(JoinPath(other, "")); });
+}
+
 void AddMount(const Mount& mount, const Result<MountUsage>& usage, MetricSet& out) {
   const auto labels =
       std::to_array<Label>({{"device", mount.device}, {"fstype", mount.type}, {"mountpoint", mount.point}});
@@ -79,13 +90,18 @@ class FilesystemCollector final : public Collector {
     table_status_ = table_.Read(now, all);
     mounts_.clear();
     queries_.clear();
+    std::vector<std::string> may_block;
+    for (const Mount& mount : all) {
+      if (!AnswersFromMemory(mount)) may_block.push_back(mount.point);
+    }
     std::set<std::array<std::string, 3>> seen;
     for (Mount& mount : all) {
       // In a container, the table can give the host's mounts as they lie below the root.
       if (mount.point == rootfs_) mount.point = "/";
       if (mount.point.starts_with(rootfs_ + "/")) mount.point.erase(0, rootfs_.size());
       if (IsExcluded(mount) || !seen.insert({mount.device, mount.point, mount.type}).second) continue;
-      queries_.push_back({.path = rootfs_ + mount.point, .remote = IsRemote(mount)});
+      const bool instant = rootfs_.empty() && !IsAtOrBelow(mount.point, may_block);
+      queries_.push_back({.path = rootfs_ + mount.point, .remote = IsRemote(mount), .instant = instant});
       mounts_.push_back(std::move(mount));
     }
   }

@@ -142,6 +142,12 @@ TEST_F(Filesystem, ADeadMountIsAskedOnceAndCostsNoOther) {
   EXPECT_EQ(CollectUntil(Nfs("device_error", "/dead"), 0)[Nfs("size_bytes", "/dead")], 100);
 }
 
+TEST_F(Filesystem, ALocalDiskBelowADeadMountStallsNothing) {
+  Start(Line("/dead") + Line("/dead/scratch", "ext4", "/dev/sdb"), {.patience = 20ms, .budget = 1min});
+  EXPECT_EQ(Collect()["node_filesystem_device_error{device=/dev/sdb,fstype=ext4,mountpoint=/dead/scratch}"],
+            1);
+}
+
 TEST_F(Filesystem, ASlowMountGivesItsLateAnswerOnce) {
   Start(Line("/dead"), {.patience = 20ms, .budget = 1min});
   EXPECT_EQ(Collect()[Nfs("device_error", "/dead")], 1);

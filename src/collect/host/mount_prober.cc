@@ -74,7 +74,8 @@ void MountProber::Ask(std::span<Query> queries) {
     return entry.second->late_answer.has_value();
   });
 
-  for (Query& query : queries) query.answer.reset();
+  for (Query& query : queries)
+    query.answer = query.instant ? std::optional(options_.stat(query.path)) : std::nullopt;
   const Deadline end = SteadyClock::now() + options_.budget;
   do {
     waiting_.clear();

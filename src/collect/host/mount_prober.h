@@ -40,6 +40,7 @@ class MountProber {
   struct Query {
     std::string path;
     bool remote = false;
+    bool instant = false;                      // It cannot block, and is not worth waking a thread for.
     std::optional<Result<MountUsage>> answer;  // kUnavailable if it is stuck; empty if it was not asked.
   };
 
