@@ -22,7 +22,7 @@ def faults_of(path: Path, folder: str) -> list[str]:
     if folder not in ROW_OF:
         return [f"{path}: give the folder {folder} a row in {Path(__file__).name}"]
     allowed = {other for other, row in ROW_OF.items() if row < ROW_OF[folder]} | {folder}
-    if path.stem.endswith("_test"):
+    if path.stem.endswith("_test") or path.stem == "testing":
         allowed.add("support")
     return [
         f"{path}: {folder} may not include {used}"

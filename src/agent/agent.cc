@@ -1,6 +1,6 @@
 #include "agent/agent.h"
 
-#include <tuple>
+#include <algorithm>
 
 #include "agent/queues.h"
 #include "base/log.h"
@@ -18,6 +18,13 @@ namespace {
 
 constexpr Duration kJobWatchPeriod = 1s;
 constexpr Duration kFlushPatience = 5s;
+constexpr Duration kSlurmConfPatience = 1s;
+
+// Empty while there is none.
+std::string ReadClusterName(const std::string& preferred_conf) {
+  const auto conf = slurm::FindConf(preferred_conf);
+  return conf ? slurm::ReadConf(*conf).value_or(slurm::ClusterSettings()).name : "";
+}
 
 std::vector<Label> ToLabels(const NameValuePairs& pairs) {
   std::vector<Label> labels;
@@ -43,6 +50,11 @@ Result<std::string> ScrapeOnce(const AgentOptions& options) {
   collectors->Collect(Now(), metrics);
   return Expose(metrics, options, 0);
 }
+
+Agent::Agent(AgentOptions options)
+    : options_(std::move(options)),
+      slurm_name_([preferred = options_.collect.slurm_conf] { return ReadClusterName(preferred); },
+                  kSlurmConfPatience) {}
 
 Result<std::unique_ptr<Agent>> Agent::Start(AgentOptions options) {
   std::unique_ptr<Agent> agent(new Agent(std::move(options)));
@@ -111,16 +123,21 @@ void Agent::SampleAndPush() {
   const std::string& node = options_.collect.node;
   std::vector<Label> labels = {
       {"cluster", ClusterName()}, {"instance", node}, {"job", kAgentJobLabel}, {"node", node}};
-  Override(labels, ToLabels(options_.labels));
+  for (const Label& added : ToLabels(options_.labels)) {
+    std::erase_if(labels, [&](const Label& label) { return label.name == added.name; });
+    labels.push_back(added);
+  }
 
-  std::vector<Pusher*> servers;
-  std::vector<Pusher*> others;
-  for (const auto& pusher : pushers_)
-    (pusher->wants_only_signals() ? servers : others).push_back(pusher.get());
+  std::vector<Appetite> appetites;
+  appetites.reserve(pushers_.size());
+  for (const auto& pusher : pushers_) appetites.push_back(pusher->appetite());
+  const auto all_want = [&](Appetite only) {
+    return std::ranges::count(appetites, only) == std::ssize(appetites);
+  };
   const auto add = [&](Time time, MetricSet& metrics) {
-    if (!servers.empty()) signals_.Add(metrics, labels, time, IsAgentSignal);
+    if (!all_want(Appetite::kEverything)) signals_.Add(metrics, labels, time, IsAgentSignal);
     options_.filter.Apply(metrics);
-    if (!others.empty()) everything_.Add(metrics, labels, time);
+    if (!all_want(Appetite::kSignals)) everything_.Add(metrics, labels, time);
   };
 
   const Time now = Now();
@@ -128,18 +145,19 @@ void Agent::SampleAndPush() {
   // The readings of ended jobs are the older ones, and each series must be sent in order.
   collectors_->TakeEndedJobs(add);
   add(now, metrics_);
-  for (const auto& [targets, request] : {std::tie(servers, signals_), std::tie(others, everything_)}) {
-    const std::string body = request.Finish();
-    for (Pusher* pusher : targets) pusher->Push(body);
+  const std::string signals = signals_.Finish();
+  const std::string everything = everything_.Finish();
+  for (size_t i = 0; i < pushers_.size(); ++i) {
+    pushers_[i]->Push({appetites[i] == Appetite::kEverything ? std::string_view() : signals,
+                       appetites[i] == Appetite::kSignals ? std::string_view() : everything});
   }
 }
 
 // Slurm may be installed after we start, so this keeps looking until it finds a name.
 const std::string& Agent::ClusterName() {
   if (options_.cluster.empty()) {
-    if (const auto conf = slurm::FindConf(options_.collect.slurm_conf)) {
-      options_.cluster = slurm::ReadConf(*conf).value_or(slurm::ClusterSettings()).name;
-    }
+    slurm_name_.Start();
+    options_.cluster = slurm_name_.Finish().value_or("");
   }
   return options_.cluster;
 }

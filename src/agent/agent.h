@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/background.h"
 #include "collect/collector_set.h"
 #include "net/http_server.h"
 #include "prom/pusher.h"
@@ -40,7 +41,7 @@ class Agent {
   ~Agent();
 
  private:
-  explicit Agent(AgentOptions options) : options_(std::move(options)) {}
+  explicit Agent(AgentOptions options);
   HttpResponse Serve(const HttpRequest& request);
   void Collect(Time now);
   void SampleAndPush();
@@ -51,6 +52,7 @@ class Agent {
 
   std::mutex mutex_;  // Guards the members down to the next blank line, and options_.cluster.
   std::unique_ptr<CollectorSet> collectors_;
+  BackgroundReading<std::string> slurm_name_;  // slurm.conf often lies on NFS.
   MetricSet metrics_;
   size_t scrape_size_ = 0;  // Of the last, to make room for the next at once.
   WriteRequestBuilder signals_;

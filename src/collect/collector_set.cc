@@ -26,6 +26,7 @@ struct Recipe {
   std::string_view name;
   std::function<Made()> make;
   bool on_by_default = true;
+  bool configured = false;  // It was given something to read.
 };
 
 // Stands in the list for the job collector, which others need even where it is switched off.
@@ -48,13 +49,15 @@ std::vector<Recipe> Recipes(const CollectOptions& options, ReadBuffer& buffer, J
     }
   }
   recipes.push_back({"jobs", [&] { return std::make_unique<Borrowed>(jobs); }});
-  recipes.push_back({"neuron", [&] { return MakeNeuronCollector(options, jobs); }});
+  recipes.push_back(
+      {"neuron", [&] { return MakeNeuronCollector(options, jobs); }, true, !options.neuron.input.empty()});
   // Late, so that a wait for it does not part the others' readings from their timestamp.
-  recipes.push_back(
-      {"nvidia", [&] { return MakeGpuCollector(options, jobs); }, !options.nvml_helper.arguments.empty()});
-  recipes.push_back({"textfile", [&] { return MakeTextfileCollector(options.textfile_folder); }});
-  recipes.push_back(
-      {"exporters", [&] { return MakeExportersCollector(options.exporters); }, !options.exporters.empty()});
+  recipes.push_back({"nvidia", [&] { return MakeGpuCollector(options, jobs); },
+                     !options.nvml_helper.arguments.empty(), !options.nvidia.counters_file.empty()});
+  recipes.push_back({"textfile", [&] { return MakeTextfileCollector(options.textfile_folder); }, true,
+                     !options.textfile_folder.empty()});
+  recipes.push_back({"exporters", [&] { return MakeExportersCollector(options.exporters); },
+                     !options.exporters.empty(), !options.exporters.empty()});
   return recipes;
 }
 
@@ -108,7 +111,11 @@ Result<std::unique_ptr<CollectorSet>> CollectorSet::Create(const CollectOptions&
   const std::vector<Recipe> recipes = Recipes(options, *set->buffer_, *set->jobs_);
   RETURN_IF_ERROR(CheckNames(options, recipes));
   for (const Recipe& recipe : recipes) {
-    if (!IsOn(recipe, options)) continue;
+    if (!IsOn(recipe, options)) {
+      if (recipe.configured)
+        LogWarning("collector {0} has settings but is off; add --enable {0}", recipe.name);
+      continue;
+    }
     ASSIGN_OR_RETURN(auto collector, recipe.make());
     set->watch_jobs_ |= recipe.name == "jobs";
     set->entries_.push_back(

@@ -70,7 +70,9 @@ HttpResponse Handle(const HttpServer::Handler& handler, const HttpRequest& reque
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, const Services& services)
-      : socket_(std::move(socket)), deadline_(socket_.get_executor()), services_(services) {
+      : socket_(std::move(socket)),
+        timer_(socket_.get_executor(), Timer::time_point::max()),
+        services_(services) {
     buffer_.reserve(kReadBufferBytes);
   }
 
@@ -92,7 +94,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
                error != http::error::end_of_stream) {
       Write(TextResponse(400, fmt::format("not an HTTP request: {}\n", error.message())));
     } else if (!error) {
-      deadline_.cancel();
+      close_at_ = Timer::time_point::max();
       Dispatch(Convert(parser_->release()));
     }
   }
@@ -147,15 +149,28 @@ class Connection : public std::enable_shared_from_this<Connection> {
                             });
   }
 
+  // Setting a timer is a system call, so a deadline that only moves away leaves the timer as it is.
   void CloseAfter(Duration timeout) {
-    deadline_.expires_after(timeout);
-    deadline_.async_wait([weak = weak_from_this()](error_code error) {
-      if (const auto self = weak.lock(); self && !error) std::ignore = self->socket_.close(error);
+    close_at_ = Timer::clock_type::now() + timeout;
+    if (close_at_ < timer_.expiry()) SetTimer();
+  }
+
+  void SetTimer() {
+    timer_.expires_at(std::min(close_at_, Timer::clock_type::now() + kResponseTimeout));
+    timer_.async_wait([weak = weak_from_this()](error_code error) {
+      const auto self = weak.lock();
+      if (!self || error) return;
+      if (Timer::clock_type::now() < self->close_at_) {
+        self->SetTimer();
+      } else {
+        std::ignore = self->socket_.close(error);
+      }
     });
   }
 
   Socket socket_;
-  Timer deadline_;
+  Timer timer_;
+  Timer::time_point close_at_;
   const Services& services_;
   boost::beast::flat_buffer buffer_;
   std::unique_ptr<http::request_parser<http::string_body>> parser_;

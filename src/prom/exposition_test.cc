@@ -49,9 +49,9 @@ TEST(Exposition, NamesTheLineOfEachMistake) {
   }
 }
 
-TEST(Exposition, ExtraLabelsReplaceThoseOfTheirName) {
+TEST(Exposition, ALabelThatClashesWithAnExtraOneIsKeptAsExported) {
   EXPECT_THAT(Reformatted("a{team=\"old\",x=\"1\"} 1\n", {}, std::to_array<Label>({{"team", "new"}})),
-              HasSubstr("a{x=\"1\",team=\"new\"} 1\n"));
+              HasSubstr("a{exported_team=\"old\",x=\"1\",team=\"new\"} 1\n"));
 }
 
 TEST(SeriesFilter, AllowsAndThenDenies) {
@@ -63,7 +63,10 @@ TEST(SeriesFilter, AllowsAndThenDenies) {
                         filter),
             "# TYPE node_net untyped\nnode_net{device=\"veth1\",up=\"1\"} 2\n# TYPE other "
             "untyped\nother{keep=\"a.c\"} 5\n");
-  for (const char* bad : {"", "node_*", "a(", "a{", "a{b}", "a{b=c}", "a{b=\"c\"", "a{b~\"c\"}"}) {
+  EXPECT_EQ(Reformatted("# TYPE h histogram\nh_bucket{le=\"1\"} 1\nh_count 2\nload15 3\n",
+                        {.deny = {pattern(".*_bucket"), pattern("load[0-9]{1,2}")}}),
+            "# TYPE h histogram\nh_count 2\n");
+  for (const char* bad : {"", "a,b", "node_*", "a(", "a{", "a{b}", "a{b=c}", "a{b=\"c\"", "a{b~\"c\"}"}) {
     EXPECT_FALSE(SeriesPattern::Parse(bad)) << bad;
   }
 }

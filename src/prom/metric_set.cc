@@ -1,6 +1,7 @@
 #include "prom/metric_set.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/utf8.h"
 #include "base/varint.h"
@@ -10,6 +11,12 @@ namespace {
 
 // Names that come and go must not pile up.
 constexpr long kMostIdleFamilies = 256;
+
+// The names stay for good, and are as few as the labels that the agent is told to add.
+std::string_view ExportedName(std::string_view name) {
+  thread_local std::set<std::string> names;
+  return *names.insert(std::string("exported_").append(name)).first;
+}
 
 }  // namespace
 
@@ -30,6 +37,7 @@ void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double 
   Family& family = FamilyOf(metric.name);
   if (family.samples.empty()) {
     family.type = metric.type;
+    family.own |= !metric.foreign;
     // Help is for people, and hardly ever changes: comparing all of it would cost as much as the rest.
     if (family.help.size() != metric.help.size()) family.help = metric.help;
   }
@@ -48,15 +56,22 @@ void MetricSet::Add(const Metric& metric, std::span<const Label> labels, double 
   family.samples.push_back({value, begin, static_cast<uint32_t>(labels_.size()), part});
 }
 
-bool MetricSet::Has(std::string_view name) const {
+const MetricSet::Family* MetricSet::Find(std::string_view name) const {
   const auto found = by_name_.find(name);
-  return found != by_name_.end() && !found->second->samples.empty();
+  return found == by_name_.end() ? nullptr : found->second;
 }
 
 void Override(std::vector<Label>& labels, std::span<const Label> extra) {
   for (const Label& added : extra) {
-    std::erase_if(labels, [&](const Label& label) { return label.name == added.name; });
-    if (!added.value.empty()) labels.push_back(added);
+    if (added.value.empty()) continue;
+    const auto find = [&](std::string_view name) { return std::ranges::find(labels, name, &Label::name); };
+    if (const auto clashing = find(added.name); clashing != labels.end()) {
+      if (clashing->value == added.value) continue;
+      std::string_view name = added.name;
+      while (find(name) != labels.end()) name = ExportedName(name);
+      clashing->name = name;
+    }
+    labels.push_back(added);
   }
 }
 

@@ -26,6 +26,7 @@ struct Metric {
   std::string_view name;
   MetricType type = MetricType::kGauge;
   std::string_view help;
+  bool foreign = false;  // Another program measured it, and we pass it on.
 };
 
 constexpr Metric Gauge(std::string_view name, std::string_view help) {
@@ -42,7 +43,8 @@ struct Label {
   bool operator==(const Label&) const = default;
 };
 
-// Puts `extra` after `labels`, in place of those of the same name. One with an empty value only removes.
+// Puts those of `extra` that have a value after `labels`. A label that had one of their names and another
+// value is kept as exported_NAME, as Prometheus does, so that series which differed in it still differ.
 void Override(std::vector<Label>& labels, std::span<const Label> extra);
 
 // The samples of one collection, grouped by metric. It copies what it is given, and keeps its memory
@@ -61,6 +63,7 @@ class MetricSet {
     MetricType type = MetricType::kGauge;
     std::string help;
     std::vector<Sample> samples;  // Empty if only earlier collections had it.
+    bool own = false;             // This or an earlier collection had it, and not as a foreign one.
   };
 
   MetricSet() = default;
@@ -84,8 +87,8 @@ class MetricSet {
       std::erase_if(family.samples, [&](const Sample& s) { return removes(family, s); });
   }
 
-  // Whether it has a sample of that metric.
-  bool Has(std::string_view name) const;
+  // Null if it knows no such metric.
+  const Family* Find(std::string_view name) const;
 
   // In the order in which they first came.
   const std::deque<Family>& families() const { return families_; }

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "base/varint.h"
 #include "net/token_file.h"
 #include "prom/remote_write.h"
 
@@ -55,10 +56,13 @@ Pusher::~Pusher() {
   queue_log_.Report(queue_.Save());
 }
 
-void Pusher::Push(std::string body) {
+void Pusher::Push(PushBodies bodies) {
+  std::string record;
+  PutString(record, bodies.signals);
+  PutString(record, bodies.everything);
   const std::lock_guard lock(mutex_);
   const int64_t dropped = queue_.dropped_bytes();
-  queue_log_.Report(queue_.Push(std::move(body)));
+  queue_log_.Report(queue_.Push(std::move(record)));
   if (dropped == 0 && queue_.dropped_bytes() > 0) {
     LogWarning("the queue for {} is full, and drops its oldest samples; --queue-size sets its size", name_);
   }
@@ -85,10 +89,10 @@ void Pusher::Run(const std::stop_token& stop) {
   Duration delay = kFirstDelay;
   std::unique_lock lock(mutex_);
   while (changed_.wait(lock, stop, [&] { return queue_.bytes() > 0; }) && !stop.stop_requested()) {
-    auto body = queue_.Front();
-    if (!body) continue;
+    const auto record = queue_.Front();
+    if (!record) continue;
     lock.unlock();
-    const Status sent = Send(*std::move(body), stop);
+    const Status sent = SendRecord(*record, stop);
     lock.lock();
     if (!sent && stop.stop_requested()) break;
 
@@ -107,13 +111,27 @@ void Pusher::Run(const std::stop_token& stop) {
   }
 }
 
-Status Pusher::Send(std::string body, const std::stop_token& stop) {
+Status Pusher::SendRecord(std::string_view record, const std::stop_token& stop) {
+  if (appetite_ == Appetite::kUnknown) {
+    // A request without samples tells what the target is. One that finds it bad is no fleetlens server.
+    Status asked = Send(WriteRequestBuilder().Finish(), stop);
+    if (!asked && asked.error().code != ErrorCode::kInvalid) return asked;
+    if (!asked) appetite_ = Appetite::kEverything;
+  }
+  VarintReader reader(record);
+  const PushBodies bodies{reader.String(), reader.String()};
+  const bool signals =
+      bodies.everything.empty() || (appetite_ == Appetite::kSignals && !bodies.signals.empty());
+  return Send(signals ? bodies.signals : bodies.everything, stop);
+}
+
+Status Pusher::Send(std::string_view body, const std::stop_token& stop) {
   HttpRequest request{.method = "POST",
                       .target = target_.url,
                       .headers = {{"content-type", "application/x-protobuf"},
                                   {"content-encoding", "snappy"},
                                   {"x-prometheus-remote-write-version", "0.1.0"}},
-                      .body = std::move(body)};
+                      .body = std::string(body)};
   if (!target_.token_file.empty()) {
     const auto tokens = ReadTokenFile(target_.token_file);
     if (!tokens) return Fail(ErrorCode::kDenied, "{}; samples are kept", tokens.error().message);
@@ -122,7 +140,8 @@ Status Pusher::Send(std::string body, const std::stop_token& stop) {
   const auto response = client_.Send(request, kSendTimeout, stop);
   if (!response) return Fail(ErrorCode::kUnavailable, "{}; samples are kept", response.error().message);
   RETURN_IF_ERROR(Judge(*response));
-  wants_only_signals_ = FindValue(response->headers, kWantsHeader) == kWantsSignals;
+  appetite_ = FindValue(response->headers, kWantsHeader) == kWantsSignals ? Appetite::kSignals
+                                                                          : Appetite::kEverything;
   return {};
 }
 

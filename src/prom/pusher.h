@@ -19,6 +19,15 @@ struct PushTarget {
   std::string token_file;  // Read for every request, so that a new token needs no restart. Empty for none.
 };
 
+// What a target takes. A fleetlens server says in its answers that it keeps only signals.
+enum class Appetite : uint8_t { kUnknown, kSignals, kEverything };
+
+// One collection as a request body, in the forms that its target may want. The other can be empty.
+struct PushBodies {
+  std::string_view signals;
+  std::string_view everything;
+};
+
 struct PushStatistics {
   int64_t sent = 0;      // Requests that the target took.
   int64_t failed = 0;    // Tries that will be repeated.
@@ -38,27 +47,28 @@ class Pusher {
   // Saves what has not been sent, for the next start.
   ~Pusher();
 
-  void Push(std::string body);
+  void Push(PushBodies bodies);
 
   // Tries again at once, and returns when the queue is empty, a try fails or `patience` is over.
   void Flush(Duration patience);
 
   PushStatistics statistics() const;
 
-  // Whether the target has said that it is a fleetlens server, which keeps nothing else.
-  bool wants_only_signals() const { return wants_only_signals_; }
+  // Unknown until the target has answered once; until then, push both forms.
+  Appetite appetite() const { return appetite_; }
 
   // The URL without credentials.
   const std::string& name() const { return name_; }
 
  private:
   void Run(const std::stop_token& stop);
-  Status Send(std::string body, const std::stop_token& stop);
+  Status SendRecord(std::string_view record, const std::stop_token& stop);
+  Status Send(std::string_view body, const std::stop_token& stop);
 
   const PushTarget target_;
   const std::string name_;
   HttpClient client_;
-  std::atomic<bool> wants_only_signals_ = false;
+  std::atomic<Appetite> appetite_ = Appetite::kUnknown;
 
   mutable std::mutex mutex_;  // Guards all below. It is not held while sending.
   std::condition_variable_any changed_;

@@ -25,7 +25,7 @@ constexpr std::string_view kWantsSignals = "signals";
 class WriteRequestBuilder {
  public:
   // Adds the samples with the given time: all, or those of the metrics that are `wanted`.
-  // `extra` labels replace those of the same name.
+  // `extra` labels go on every one, as by Override.
   void Add(const MetricSet& metrics, std::span<const Label> extra, Time time,
            bool (*wanted)(std::string_view) = nullptr);
 

@@ -42,7 +42,8 @@ TEST(RemoteWrite, LabelsAreSortedUniqueAndNeverEmpty) {
   metrics.Add(kLoad, {{"node", "own"}, {"gpu", "0"}, {"UUID", "u"}}, 1.5);
   WriteRequestBuilder builder;
   builder.Add(metrics, std::to_array<Label>({{"node", "n1"}, {"cluster", ""}}), At(2));
-  EXPECT_THAT(Decoded(builder.Finish()), ElementsAre("UUID=u __name__=load gpu=0 node=n1 1.5@2"));
+  EXPECT_THAT(Decoded(builder.Finish()),
+              ElementsAre("UUID=u __name__=load exported_node=own gpu=0 node=n1 1.5@2"));
   EXPECT_TRUE(builder.empty());
 }
 

@@ -54,7 +54,14 @@ struct SeriesPattern::Matchers {
 Result<SeriesPattern> SeriesPattern::Parse(std::string_view text) {
   text = Trim(text);
   if (text.empty()) return Invalid("a pattern cannot be empty");
-  const auto [name, braced] = Cut(text, "{");
+  // A brace with a digit after it is a repetition, and part of the expression.
+  size_t brace = text.find('{');
+  while (brace != std::string_view::npos && IsDigits(text.substr(brace + 1, 1)))
+    brace = text.find('{', brace + 1);
+  const std::string_view name = text.substr(0, brace);
+  const std::string_view braced = name == text ? "" : text.substr(brace + 1);
+  if (name.contains(',') && !name.contains('{'))
+    return Invalid("'{}' is one pattern; give several one by one", name);
   // "node_*" is a valid expression, for "node" and any number of underscores, and never what was meant.
   if (name.contains("_*"))
     return Invalid("'{}' is taken as a regular expression; write .* for any text", name);
@@ -81,20 +88,22 @@ bool SeriesPattern::MatchesLabels(std::span<const Label> labels) const {
 
 void SeriesFilter::Apply(MetricSet& metrics) const {
   if (allow.empty() && deny.empty()) return;
-  // Names are matched once for each family, and leave the patterns whose labels must be looked at.
-  const MetricSet::Family* current = nullptr;
+  // A name is matched once, and leaves the patterns whose labels must be looked at.
+  std::pair<const MetricSet::Family*, SamplePart> current;
+  std::string name;
   std::vector<const SeriesPattern*> allowing;
   std::vector<const SeriesPattern*> denying;
   const auto select = [&](const std::vector<SeriesPattern>& patterns,
                           std::vector<const SeriesPattern*>& chosen) {
     chosen.clear();
     for (const SeriesPattern& pattern : patterns) {
-      if (pattern.MatchesName(current->name)) chosen.push_back(&pattern);
+      if (pattern.MatchesName(name)) chosen.push_back(&pattern);
     }
   };
   std::vector<Label> labels;
   metrics.RemoveIf([&](const MetricSet::Family& family, const MetricSet::Sample& sample) {
-    if (std::exchange(current, &family) != &family) {
+    if (const std::pair next(&family, sample.part); std::exchange(current, next) != next) {
+      name.assign(family.name).append(SuffixOf(sample.part));
       select(allow, allowing);
       select(deny, denying);
     }

@@ -30,7 +30,7 @@ struct SeriesFilter {
   std::vector<SeriesPattern> allow;
   std::vector<SeriesPattern> deny;
 
-  // Removes the series that do not pass. A histogram's are judged by the histogram's name.
+  // Removes the series that do not pass.
   void Apply(MetricSet& metrics) const;
 };
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import urllib.request
 from pathlib import Path
 
@@ -38,6 +39,29 @@ agent:
     scraped = agent.metrics()
     assert {series.split("{")[0] for series in scraped} == {name for name, _ in expected}
     assert 'node_load1{team="vision"}' in scraped
+
+
+def test_signals_wait_for_a_server_that_is_away_whatever_the_lists_say(lab):
+    server = lab.server()
+    server.stop()
+    agent = lab.agent("n1", "--allow", "node_load1|fleetlens_push.*", server=server, interval="100ms")
+    failed = f'fleetlens_push_requests_total{{url="{server.write_url}",outcome="failed"}}'
+    eventually(lambda: agent.metrics()[failed] >= 3)
+    agent.stop()
+    stopped = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + 1))
+    time.sleep(1)
+    server.start()
+    agent.start()
+    assert eventually(lambda: server.get(f"series?node=n1&signal=node_info&to={stopped}")["items"])
+    assert server.get("status")["samples"]["ignored"] == 0
+
+
+def test_slurm_conf_that_does_not_answer_stalls_nothing(lab, sink):
+    os.mkfifo(lab.folder / "slurm.conf")
+    agent = lab.agent("n1", "--slurm-conf", lab.folder / "slurm.conf", "--push", sink.url, interval="100ms")
+    eventually(lambda: len(sink.times()) >= 3)
+    assert "node_load1" in agent.metrics()
+    agent.stop()
 
 
 def test_metrics_are_compressed_when_asked(lab):

@@ -1,6 +1,7 @@
 """The server's HTTP interface, without Slurm."""
 
 import json
+import socket
 import stat
 import time
 
@@ -83,6 +84,21 @@ def test_bad_samples_are_dropped_and_counted_but_do_not_fail_their_batch(server)
 def test_bad_write_is_refused_with_its_cause(server, body, headers, status, cause):
     answer = http(server.write_url, body, HEADERS | server.bearer("agent") | headers)
     assert (answer[0], cause in answer[1]) == (status, True)
+
+
+def test_client_that_lingers_after_a_refusal_is_cut_off(server):
+    with socket.create_connection(("127.0.0.1", int(server.url.rsplit(":", 1)[1])), timeout=30) as client:
+        client.sendall(b"nonsense\r\n\r\n")
+        assert client.recv(4096).startswith(b"HTTP/1.1 400")
+
+        def cut_off():
+            try:
+                client.sendall(b"more")
+            except ConnectionError:
+                return True
+            return False
+
+        assert eventually(cut_off, timeout=30)
 
 
 def test_bad_parameter_is_named(server):

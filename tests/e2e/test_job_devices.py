@@ -72,6 +72,18 @@ def neuron_report(runtimes):
     )
 
 
+def test_reports_in_an_abandoned_file_do_not_pass_for_current(lab):
+    file = lab.folder / "reports"
+    file.write_text(neuron_report([(1, 0, 90)]) + "\n")
+    os.utime(file, (0, 0))
+    agent = lab.agent("n1", "--neuron-input", file)
+    time.sleep(1)  # Its reading thread has opened the file by the time it listens, but may not have run.
+    with file.open("a") as stream:
+        stream.write(neuron_report([(1, 1, 50)]) + "\n")
+    eventually(lambda: agent.metrics().get('fleetlens_neuroncore_utilization_ratio{neuroncore="1"}') == 0.5)
+    assert agent.metrics()["fleetlens_neuron_reports_total"] == 1
+
+
 def test_neuroncores_are_tied_to_jobs_by_pid(slurm, lab):
     slurm.require_cgroups()
     jobs = [slurm.submit(f"echo $$ >{lab.folder}/pid{number}; sleep 300") for number in range(2)]

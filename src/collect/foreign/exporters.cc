@@ -1,4 +1,4 @@
-#include "collect/foreign/background.h"
+#include "base/background.h"
 #include "collect/foreign/foreign.h"
 #include "collect/foreign/merger.h"
 #include "net/http_client.h"

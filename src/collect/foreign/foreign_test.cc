@@ -2,7 +2,8 @@
 
 #include <atomic>
 
-#include "collect/foreign/background.h"
+#include "base/background.h"
+#include "collect/foreign/merger.h"
 #include "collect/testing.h"
 #include "net/http_server.h"
 
@@ -13,7 +14,7 @@ using testing::HasSubstr;
 
 TEST(Textfile, ABadFileCostsOnlyItsOwnSeries) {
   const TempFolder folder = {{"a.prom", "\xEF\xBB\xBF# TYPE good gauge\r\ngood{x=\"1\",y=\"2\"} 1\r\n"},
-                             {"b.prom", "good{y=\"2\",x=\"1\"} 7\ngood{x=\"2\"} 2\n"},
+                             {"b.prom", "# TYPE good gauge\ngood{y=\"2\",x=\"1\"} 7\ngood{x=\"2\"} 2\n"},
                              {"cut.prom", "whole 1\ncut 12"},
                              {"empty.prom", ""},
                              {"notes.txt", "not metrics"}};
@@ -27,7 +28,30 @@ TEST(Textfile, ABadFileCostsOnlyItsOwnSeries) {
 
   folder.Remove("cut.prom");
   EXPECT_EQ(CollectFrom(*collector)["node_textfile_scrape_error"], 0);
+  EXPECT_THAT(ErrorOf(CollectFrom(*collector).status), HasSubstr("empty.prom is empty"));
   EXPECT_EQ(CollectFrom(*MakeTextfileCollector(folder.Path("absent"), 1h))["node_textfile_scrape_error"], 1);
+}
+
+TEST(Merger, SourcesShareAMetricButNotOneOfOurs) {
+  MetricSet metrics;
+  metrics.Add(Gauge("util", ""), 1);
+  metrics.Clear();  // As when the GPU hangs: another program's value must not stand in for ours.
+  Must(Merger(metrics).Merge(
+      "ok{job=\"a\"} 1\nutil 5\nfleetlens_job_memory_bytes 1\nnode_textfile_scrape_error 0\n"));
+  Must(Merger(metrics).Merge("ok{job=\"a\"} 2\nok{job=\"b\"} 3\n"));
+  EXPECT_EQ(SamplesOf(metrics), (Samples{{"ok{job=a}", 1}, {"ok{job=b}", 3}}));
+}
+
+TEST(Merger, RefusesATextThatWouldMakeTheScrapeUnreadable) {
+  const std::string histogram = "# TYPE h histogram\nh_count 1\n";
+  for (const std::string other : {"# TYPE h_count gauge\nh_count{x=\"1\"} 1\n", "h{x=\"1\"} 4\n"}) {
+    for (const auto& [first, second] : {std::pair(histogram, other), std::pair(other, histogram)}) {
+      MetricSet metrics;
+      Must(Merger(metrics).Merge(first));
+      EXPECT_THAT(ErrorOf(Merger(metrics).Merge("fine 1\n" + second)), HasSubstr("clashes"));
+      EXPECT_EQ(SamplesOf(metrics).size(), 1);
+    }
+  }
 }
 
 TEST(Exporters, PassOnOnlyWhatWeLack) {

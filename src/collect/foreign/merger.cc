@@ -9,31 +9,68 @@
 namespace fleetlens {
 namespace {
 
-std::string Identity(std::string name, SamplePart part, std::vector<Label> labels) {
-  name.append(SuffixOf(part)).push_back('{');
-  std::ranges::sort(labels, {}, &Label::name);
-  for (const Label& label : labels) {
-    PutString(name, label.name);
-    PutString(name, label.value);
-  }
-  return name;
+bool HasParts(const MetricSet::Family& family) {
+  return family.type == MetricType::kHistogram || family.type == MetricType::kSummary;
 }
 
 }  // namespace
 
+// Some of ours are added only after the merge, so they are known by name.
+bool Merger::IsOurs(std::string_view name) const {
+  const MetricSet::Family* known = out_.Find(name);
+  return (known != nullptr && known->own) || name.starts_with("fleetlens_") ||
+         name.starts_with("node_textfile_") || name.starts_with("node_scrape_collector_");
+}
+
+// Prometheus refuses a whole scrape in which a name has two types, also as a part of a histogram.
+bool Merger::Clashes(const MetricSet::Family& family) const {
+  const auto present = [&](std::string_view name) {
+    const MetricSet::Family* known = out_.Find(name);
+    return known != nullptr && !known->samples.empty() ? known : nullptr;
+  };
+  if (const auto* same = present(family.name)) return same->type != family.type;
+  return std::ranges::any_of(
+      std::array{SamplePart::kBucket, SamplePart::kSum, SamplePart::kCount}, [&](SamplePart part) {
+        const std::string_view name = family.name;
+        const std::string_view suffix = SuffixOf(part);
+        const auto* whole =
+            name.ends_with(suffix) ? present(name.substr(0, name.size() - suffix.size())) : nullptr;
+        return (whole != nullptr && HasParts(*whole)) ||
+               (HasParts(family) && present(std::string(name).append(suffix)) != nullptr);
+      });
+}
+
+bool Merger::NoteIfNew(const MetricSet& metrics, const MetricSet::Family& family,
+                       const MetricSet::Sample& sample) {
+  metrics.GetLabels(sample, labels_);
+  std::ranges::sort(labels_, {}, &Label::name);
+  std::string identity = family.name;
+  identity.append(SuffixOf(sample.part)).push_back('{');
+  for (const Label& label : labels_) {
+    PutString(identity, label.name);
+    PutString(identity, label.value);
+  }
+  return series_.insert(std::move(identity)).second;
+}
+
 Status Merger::Merge(std::string_view text) {
   MetricSet parsed;
   RETURN_IF_ERROR(ParseExposition(DecodeText(text), parsed));
-  std::vector<Label> labels;
   for (const MetricSet::Family& family : parsed.families()) {
-    if (!merged_.contains(family.name) && out_.Has(family.name)) continue;
-    // One metric has one type, which is that of the first text that has it.
-    const MetricType type = merged_.try_emplace(family.name, family.type).first->second;
+    if (!IsOurs(family.name) && Clashes(family)) {
+      return Invalid("the type of {} clashes with that of a metric from elsewhere; rename one", family.name);
+    }
+  }
+  for (const MetricSet::Family& family : parsed.families()) {
+    if (IsOurs(family.name)) continue;
+    if (const auto* earlier = out_.Find(family.name);
+        families_.insert(family.name).second && earlier != nullptr) {
+      for (const MetricSet::Sample& sample : earlier->samples) NoteIfNew(out_, *earlier, sample);
+    }
     for (const MetricSet::Sample& sample : family.samples) {
-      if (sample.part != SamplePart::kWhole && type != family.type) continue;
-      parsed.GetLabels(sample, labels);
-      if (!series_.insert(Identity(family.name, sample.part, labels)).second) continue;
-      out_.Add({family.name, type, family.help}, labels, sample.value, sample.part);
+      if (!NoteIfNew(parsed, family, sample)) continue;
+      parsed.GetLabels(sample, labels_);
+      out_.Add({family.name, family.type, family.help, /*foreign=*/true}, labels_, sample.value, sample.part);
     }
   }
   return {};

@@ -1,8 +1,8 @@
 #include <sys/stat.h>
 
+#include "base/background.h"
 #include "base/bytes.h"
 #include "base/file.h"
-#include "collect/foreign/background.h"
 #include "collect/foreign/foreign.h"
 #include "collect/foreign/merger.h"
 
@@ -46,15 +46,18 @@ class TextfileCollector final : public Collector {
       : folder_(folder), files_([folder] { return ReadTextfiles(folder); }, patience) {}
 
   Status Collect(Time /*now*/, MetricSet& out) override {
-    Status outcome = folder_.empty() ? Status() : MergeFiles(out);
+    std::string empty_file;
+    Status outcome = folder_.empty() ? Status() : MergeFiles(out, empty_file);
     out.Add(kError, outcome ? 0 : 1);
+    // To node_exporter that is no error. We count it, as it is what a writer that died leaves.
+    if (outcome && !empty_file.empty()) outcome = Invalid("{} is empty", empty_file);
     // The folder was asked for, so to lack it or a file in it is a fault.
     if (!outcome) outcome.error().code = ErrorCode::kFailed;
     return outcome;
   }
 
  private:
-  Status MergeFiles(MetricSet& out) {
+  Status MergeFiles(MetricSet& out, std::string& empty_file) {
     files_.Start();
     const auto files = files_.Finish();
     if (!files) return Fail(ErrorCode::kUnavailable, "{} does not answer; is it on a dead mount?", folder_);
@@ -68,6 +71,7 @@ class TextfileCollector final : public Collector {
         outcome = Wrap(path, merged.error());
       } else {
         out.Add(kModified, {{"file", path}}, modified);
+        if (content->empty()) empty_file = path;
       }
     }
     return outcome;

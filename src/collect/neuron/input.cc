@@ -35,7 +35,15 @@ bool CanContinue(const std::string& path, const UniqueFd& input) {
   return opened.st_dev == named.st_dev && opened.st_ino == named.st_ino && !truncated;
 }
 
+// Reports carry no time, so those in a file that nobody has written to lately would pass for current.
+void SkipIfAbandoned(const UniqueFd& input) {
+  struct stat facts{};
+  if (fstat(input.get(), &facts) != 0 || !S_ISREG(facts.st_mode)) return;
+  if (Now() - FromUnixSeconds(facts.st_mtime) > Patience(Duration::zero())) lseek(input.get(), 0, SEEK_END);
+}
+
 void Follow(const std::string& path, UniqueFd input, Inbox& inbox, const std::stop_token& stop) {
+  SkipIfAbandoned(input);
   while (!stop.stop_requested()) {
     // Asked first, so that what was written before the file was replaced is still read.
     const bool replaced = !CanContinue(path, input);
