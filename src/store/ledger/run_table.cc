@@ -68,6 +68,7 @@ Status SaveShares(Database& database, int64_t id, const Job& job) {
   int position = 0;
   for (const NodeShare& share : job.shares) {
     std::vector<std::string> grants;
+    grants.reserve(share.grants.size());
     for (const GpuGrant& grant : share.grants)
       grants.push_back(fmt::format("{}:{}", grant.index, grant.share));
     RETURN_IF_ERROR(
