@@ -75,10 +75,12 @@ Result<std::unique_ptr<Agent>> Agent::Start(AgentOptions options) {
                                      [self](const HttpRequest& request) { return self->Serve(request); }));
   LogInfo("agent of node {} listening on {}", own.collect.node, FormatListenAddress(agent->http_->address()));
 
-  agent->job_watcher_ = RunPeriodically(kJobWatchPeriod, [self](const std::stop_token&) {
-    const std::lock_guard lock(self->mutex_);
-    self->collectors_->WatchJobs(Now());
-  });
+  if (agent->collectors_->watches_jobs()) {
+    agent->job_watcher_ = RunPeriodically(kJobWatchPeriod, [self](const std::stop_token&) {
+      const std::lock_guard lock(self->mutex_);
+      self->collectors_->WatchJobs(Now());
+    });
+  }
   if (!own.push.empty()) {
     agent->sampler_ =
         RunPeriodically(own.interval, [self](const std::stop_token&) { self->SampleAndPush(); });

@@ -25,6 +25,7 @@ class CollectorSet {
 
   // Call about once a second. A job's memory peaks between collections, and its cgroup goes when it ends.
   void WatchJobs(Time now);
+  bool watches_jobs() const { return watch_jobs_; }  // If not, that call is not worth waking up for.
 
   // Hands over, once, the last reading of each job that Collect or WatchJobs has found to have ended, oldest
   // first. Collect may have given that same reading already. Push these before the latest collection, which
