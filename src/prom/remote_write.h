@@ -29,8 +29,6 @@ class WriteRequestBuilder {
   void Add(const MetricSet& metrics, std::span<const Label> extra, Time time,
            bool (*wanted)(std::string_view) = nullptr);
 
-  bool empty() const { return message_.empty(); }
-
   // The body. Leaves the builder empty.
   std::string Finish();
 

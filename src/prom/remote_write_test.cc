@@ -44,7 +44,7 @@ TEST(RemoteWrite, LabelsAreSortedUniqueAndNeverEmpty) {
   builder.Add(metrics, std::to_array<Label>({{"node", "n1"}, {"cluster", ""}}), At(2));
   EXPECT_THAT(Decoded(builder.Finish()),
               ElementsAre("UUID=u __name__=load exported_node=own gpu=0 node=n1 1.5@2"));
-  EXPECT_TRUE(builder.empty());
+  EXPECT_THAT(Decoded(builder.Finish()), ElementsAre());
 }
 
 TEST(RemoteWrite, AStaleMarkerIsNoSample) {
