@@ -34,7 +34,7 @@ export const UNITS = {
   packetsPerSecond: units.PacketsPerSecond,
   operationsPerSecond: units.OpsPerSecond,
   seconds: units.Seconds,
-  watts: units.MicroFarad,
+  watts: units.Watt,
   celsius: units.Celsius,
   hertz: units.Hertz,
   millisSinceEpoch: units.DateTimeFromNow,

@@ -3,7 +3,7 @@ import type { Tile } from "./board";
 import { gauge } from "./series";
 import { table } from "./table";
 
-const FINDING = "severity, kind, job_id, node, device, topic";
+const FINDING = "severity, kind, job_id, node, device_index, device, topic";
 
 export const findingsWhere = (where = "") =>
   gauge(FINDING, "fleetlens_finding_start_timestamp_seconds", where);
@@ -19,7 +19,8 @@ export const findingsTable = (rows: string, height?: number): Tile =>
       kind: "Kind",
       job_id: "Job",
       node: "Node",
-      device: "Device",
+      device_index: "Device",
+      device: "Device id",
       topic: "Topic",
     },
     value: { title: "Since", unit: "millisSinceEpoch" },

@@ -108,7 +108,7 @@ export function table(spec: Table): Tile {
     .mappings([
       {
         type: MappingType.SpecialValue,
-        options: { match: SpecialValueMatch.NaN, result: { text: UNKNOWN } },
+        options: { match: SpecialValueMatch.NotANumber, result: { text: UNKNOWN } },
       },
     ])
     .thresholds(thresholds([]))
