@@ -1,14 +1,27 @@
 #include "demo/simulated_scheduler.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
 
 #include "history/recorder.h"
-#include "prom/exposition.h"
 #include "server/slurm_metrics.h"
 
 namespace fleetlens::demo {
+namespace {
+
+// A controller that keeps up, and whose cycles grow with the queue.
+slurm::Diagnostics MadeUpDiagnostics(const Listing& listing) {
+  const int64_t waiting = std::ranges::count(listing.jobs, JobPhase::kWaiting, &Job::phase);
+  return {.threads = 3,
+          .agent_queue = 0,
+          .dbd_agent_queue = 0,
+          .last_cycle_micros = 150 + 12 * std::ssize(listing.jobs),
+          .backfill_last_cycle_micros = 400 + 900 * waiting};
+}
+
+}  // namespace
 
 SimulatedScheduler::SimulatedScheduler(Ledger& ledger)
     : ledger_(ledger), status_{.found = true, .simulated = true, .cluster = std::string(kClusterName)} {}
@@ -34,26 +47,26 @@ Listing SimulatedScheduler::Look() const {
   return listing_;
 }
 
-void SimulatedScheduler::Report(const Status& outcome, Time now, std::shared_ptr<const std::string> series) {
+void SimulatedScheduler::Report(const Status& outcome, Time now,
+                                std::shared_ptr<const MetricSet> queue_series,
+                                std::shared_ptr<const MetricSet> scheduler_series) {
   const std::lock_guard lock(mutex_);
   status_.current = outcome.has_value();
   status_.error = outcome ? "" : outcome.error().message;
-  status_.queue_series = outcome ? std::move(series) : nullptr;
+  status_.queue_series = outcome ? std::move(queue_series) : nullptr;
+  status_.scheduler_series = outcome ? std::move(scheduler_series) : nullptr;
   if (outcome) status_.last_success = now;
 }
 
 void SimulatedScheduler::PollInPast(Listing listing, Time now) {
-  Report(Record(listing, {}, now), now, nullptr);
+  Report(Record(listing, {}, now), now, nullptr, nullptr);
   Show(std::move(listing));
 }
 
 void SimulatedScheduler::Poll(Time now, const std::stop_token& /*stop*/) {
   const Listing listing = Look();
-  MetricSet metrics;
-  AddSlurmNodeMetrics(listing.nodes, metrics);
-  AddSlurmJobMetrics(listing.jobs, listing.nodes, metrics);
   Report(Record(listing, SightingsOf(listing.nodes, now), now), now,
-         std::make_shared<const std::string>(FormatExposition(metrics)));
+         SlurmQueueSeries(listing.jobs, listing.nodes), SlurmSchedulerSeries(MadeUpDiagnostics(listing)));
 }
 
 SchedulerStatus SimulatedScheduler::status() const {

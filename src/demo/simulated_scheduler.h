@@ -5,7 +5,6 @@
 #include <mutex>
 #include <span>
 #include <stop_token>
-#include <string>
 
 #include "base/log.h"
 #include "demo/cluster.h"
@@ -31,7 +30,8 @@ class SimulatedScheduler final : public Scheduler {
  private:
   Listing Look() const;
   Status Record(const Listing& listing, std::span<const Clue> sightings, Time now);
-  void Report(const Status& outcome, Time now, std::shared_ptr<const std::string> series);
+  void Report(const Status& outcome, Time now, std::shared_ptr<const MetricSet> queue_series,
+              std::shared_ptr<const MetricSet> scheduler_series);
 
   Ledger& ledger_;
   Roster instances_;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/time.h"
+#include "prom/metric_set.h"
 
 namespace fleetlens {
 
@@ -23,9 +24,9 @@ struct SchedulerStatus {
   std::optional<Time> accounting_last_success;
   std::string accounting_error;
 
-  // The slurm_* series of the last poll, in the text format. Null for what could not be read.
-  std::shared_ptr<const std::string> queue_series;
-  std::shared_ptr<const std::string> scheduler_series;
+  // The slurm_* series of the last poll. Null for what could not be read.
+  std::shared_ptr<const MetricSet> queue_series;
+  std::shared_ptr<const MetricSet> scheduler_series;
 };
 
 class Scheduler {

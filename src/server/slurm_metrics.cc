@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "server/metrics/metric_limits.h"
 #include "slurm/ids.h"
 #include "slurm/node_state.h"
 
@@ -112,12 +114,32 @@ struct QueueTotals {
 // By account or user, and then by the group of states.
 using Owners = std::map<std::pair<std::string_view, std::string>, QueueTotals>;
 
+// Those past the limit, by what their jobs hold and ask for.
+std::set<std::string_view> SmallestOwners(const Owners& owners) {
+  std::map<std::string_view, std::pair<int64_t, int64_t>> sizes;
+  for (const auto& [key, demand] : owners) {
+    if (key.first.empty()) continue;
+    sizes[key.first].first += demand.gpus;
+    sizes[key.first].second += demand.cpus;
+  }
+  std::vector<std::pair<std::pair<int64_t, int64_t>, std::string_view>> ranked;
+  ranked.reserve(sizes.size());
+  for (const auto& [name, size] : sizes) ranked.emplace_back(size, name);
+  std::ranges::sort(ranked, std::greater());
+  std::set<std::string_view> smallest;
+  for (size_t i = MetricLimits().slurm_owners; i < ranked.size(); ++i) smallest.insert(ranked[i].second);
+  return smallest;
+}
+
 // Users come and go, so a series that would be 0 is left out.
 void AddOwners(MetricSet& metrics, std::string_view kind, const Owners& owners) {
+  const std::set<std::string_view> omitted = SmallestOwners(owners);
+  AddOmitted(fmt::format("slurm_{}s", kind), omitted.size(), metrics);
   for (const auto& [key, demand] : owners) {
     const std::string_view name = key.first;
     const std::string_view group = key.second;
     if (name.empty()) continue;  // Without accounting, jobs have no account.
+    if (omitted.contains(name)) continue;
     const Labels labels = {{kind, name}};
     const auto add = [&](std::string_view what, std::string_view help, int64_t value) {
       if (value > 0) Add(metrics, fmt::format("{}_{}", kind, what), group, help, labels, value);
@@ -271,6 +293,20 @@ void AddSlurmSchedulerMetrics(const slurm::Diagnostics& diagnostics, MetricSet& 
       Add(metrics, "scheduler", statistic.name, statistic.help, {}, *value);
     }
   }
+}
+
+std::shared_ptr<const MetricSet> SlurmQueueSeries(std::span<const Job> jobs,
+                                                  std::span<const SchedulerNode> nodes) {
+  auto metrics = std::make_shared<MetricSet>();
+  AddSlurmNodeMetrics(nodes, *metrics);
+  AddSlurmJobMetrics(jobs, nodes, *metrics);
+  return metrics;
+}
+
+std::shared_ptr<const MetricSet> SlurmSchedulerSeries(const slurm::Diagnostics& diagnostics) {
+  auto metrics = std::make_shared<MetricSet>();
+  AddSlurmSchedulerMetrics(diagnostics, *metrics);
+  return metrics;
 }
 
 }  // namespace fleetlens

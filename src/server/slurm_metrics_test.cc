@@ -133,6 +133,20 @@ TEST_F(SlurmMetricsTest, ChargesOwnersForUnfinishedJobsOnly) {
                             "slurm_queue_node_fail 1", "slurm_queue_configuring 1"}));
 }
 
+TEST_F(SlurmMetricsTest, LeavesOutTheSmallestUsersPastTheLimitButCountsTheirJobs) {
+  for (int i = 0; i < 1002; ++i) {
+    Job& job = AddJob(std::to_string(i), JobPhase::kActive, "RUNNING");
+    job.user = "u" + std::to_string(i);
+    job.gpus = 2000 - i;
+  }
+  const std::vector<std::string> users = Lines("slurm_user_jobs_running");
+  EXPECT_EQ(users.size(), 1000);
+  EXPECT_THAT(users, Not(Contains(testing::ContainsRegex("u100[01]"))));
+  EXPECT_THAT(Lines("slurm_queue_running"), ElementsAre("slurm_queue_running 1002"));
+  EXPECT_THAT(Lines("fleetlens_"), ElementsAre(R"(fleetlens_metrics_omitted{what="slurm_accounts"} 0)",
+                                               R"(fleetlens_metrics_omitted{what="slurm_users"} 2)"));
+}
+
 TEST_F(SlurmMetricsTest, GivesTheStatisticsThatAreKnownAsGauges) {
   diagnostics = {.threads = 3, .backfilled_since_start = 0};
   EXPECT_THAT(Lines("slurm_scheduler_"), ElementsAre("slurm_scheduler_threads 3",

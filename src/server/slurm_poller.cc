@@ -1,7 +1,6 @@
 #include "server/slurm_poller.h"
 
 #include "history/recorder.h"
-#include "prom/exposition.h"
 #include "server/slurm_metrics.h"
 
 namespace fleetlens {
@@ -24,20 +23,6 @@ constexpr Duration kLongestAccountingQuery = 24h;
 
 // An sdiag that does not answer is left alone for this long, since the queue would wait for it.
 constexpr Duration kDiagnosticsPause = 1min;
-
-std::shared_ptr<const std::string> QueueSeries(std::span<const Job> jobs,
-                                               std::span<const SchedulerNode> nodes) {
-  MetricSet metrics;
-  AddSlurmNodeMetrics(nodes, metrics);
-  AddSlurmJobMetrics(jobs, nodes, metrics);
-  return std::make_shared<const std::string>(FormatExposition(metrics));
-}
-
-std::shared_ptr<const std::string> SchedulerSeries(const slurm::Diagnostics& diagnostics) {
-  MetricSet metrics;
-  AddSlurmSchedulerMetrics(diagnostics, metrics);
-  return std::make_shared<const std::string>(FormatExposition(metrics));
-}
 
 template <typename T>
 Status OutcomeOf(const Result<T>& result) {
@@ -92,7 +77,7 @@ void SlurmPoller::Poll(Time now, const std::stop_token& stop) {
   const Result<std::vector<Job>> jobs = found ? PollQueue(now, stop) : std::unexpected(found.error());
   if (stop.stop_requested()) return;
   queue_log_.Report(OutcomeOf(jobs));
-  auto series = jobs ? QueueSeries(*jobs, nodes_) : nullptr;
+  auto series = jobs ? SlurmQueueSeries(*jobs, nodes_) : nullptr;
   {
     const std::lock_guard lock(status_mutex_);
     status_.current = jobs.has_value();
@@ -154,7 +139,7 @@ void SlurmPoller::PollDiagnostics(Time now, const std::stop_token& stop) {
   if (!diagnostics && diagnostics.error().code == ErrorCode::kUnavailable) {
     diagnostics_due_ = now + kDiagnosticsPause;
   }
-  auto series = diagnostics ? SchedulerSeries(*diagnostics) : nullptr;
+  auto series = diagnostics ? SlurmSchedulerSeries(*diagnostics) : nullptr;
   const std::lock_guard lock(status_mutex_);
   status_.scheduler_series = std::move(series);
 }
