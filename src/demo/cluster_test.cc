@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "server/ingest.h"
+#include "store/series/ingest.h"
 
 namespace fleetlens::demo {
 namespace {
@@ -60,6 +60,24 @@ TEST(Cluster, TheServerKeepsEverySampleEvenDuringIncidents) {
   const SampleCounts counts = ParseWrite(cluster.TakeSamples(), kEnd).value().counts;
   EXPECT_GT(counts.kept, 50'000);
   EXPECT_EQ(counts.ignored + counts.bad_labels + counts.out_of_range + counts.too_early + counts.too_late, 0);
+}
+
+TEST(Cluster, TheLivePortsOfANodeAddUpToItsTotal) {
+  Cluster cluster(1, kEnd);
+  cluster.AdvanceTo(kEnd, kSeldom);
+  cluster.TakeSamples();
+  cluster.AdvanceTo(kEnd + 15s, 15s);
+  std::map<std::string, double> totals;
+  std::map<std::string, double> ports;
+  ASSERT_TRUE(DecodeWriteRequest(cluster.TakeSamples(), [&](const WrittenSeries& series) {
+    const std::string_view name = series.Find(kMetricNameLabel);
+    const std::string node(series.Find("node"));
+    if (name == "fleetlens_node_fabric_transmit_bytes_total") totals[node] = series.samples.back().value;
+    if (name == "node_amazonefa_tx_bytes") ports[node] += series.samples.back().value;
+  }));
+  EXPECT_GT(totals.size(), 20);
+  EXPECT_EQ(ports.size(), totals.size());
+  for (const auto& [node, total] : totals) EXPECT_NEAR(ports[node], total, kMiB) << node;
 }
 
 }  // namespace

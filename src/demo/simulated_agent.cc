@@ -30,7 +30,9 @@ void Append(std::vector<TimedValue>& samples, const SignalRow& row, Time time, d
 }  // namespace
 
 SimulatedAgent::SimulatedAgent(Machine machine, Time history_end)
-    : sampler_(std::move(machine)), history_end_(history_end) {
+    : sampler_(std::move(machine)),
+      exporter_series_(sampler_.machine(), NodeLabels()),
+      history_end_(history_end) {
   const Machine& own = sampler_.machine();
   for (const Incident& incident : Incidents()) {
     if (incident.node != own.node) continue;
@@ -43,15 +45,18 @@ SimulatedAgent::SimulatedAgent(Machine machine, Time history_end)
   }
 }
 
+std::map<std::string_view, std::string> SimulatedAgent::NodeLabels() const {
+  return {{"cluster", std::string(kClusterName)},
+          {"instance", machine().node},
+          {"job", std::string(kAgentJobLabel)},
+          {"node", machine().node},
+          {"simulated", "true"}};
+}
+
 SimulatedAgent::Column SimulatedAgent::MakeColumn(const Series& identity, int device) const {
   const SignalRow& row = RowOf(identity);
-  Column column{.row = &row,
-                .labels = {{kMetricNameLabel, std::string(row.metric)},
-                           {"cluster", std::string(kClusterName)},
-                           {"instance", machine().node},
-                           {"job", std::string(kAgentJobLabel)},
-                           {"node", machine().node},
-                           {"simulated", "true"}}};
+  Column column{.row = &row, .labels = NodeLabels()};
+  column.labels[kMetricNameLabel] = row.metric;
   if (!identity.subject.empty()) {
     column.labels[row.subject_labels.front()] = identity.subject.substr(row.subject_prefix.size());
   }
@@ -143,6 +148,8 @@ void SimulatedAgent::Sample(Time time) {
       under_way.push_back(&incident);
     AddSigns(incident, time);
   }
+  const bool live = time > history_end_;  // Only dashboards need the exporters' series, and get no history.
+  std::vector<Reading> live_readings;
   size_t position = 0;
   for (Reading reading : sampler_.Sample(time, runs_)) {
     bool kept = !stray_ || reading.run != &*stray_;  // It is in no job.
@@ -154,7 +161,9 @@ void SimulatedAgent::Sample(Time time) {
     if (!kept) continue;
     Column& column = ColumnOf(reading, position++);
     Append(column.samples, *column.row, time, reading.value);
+    if (live) live_readings.push_back(reading);
   }
+  exporter_series_.Derive(live_readings, time);
   if (position > 0 && machine().lustre) AddSharedFilesystem(time);
 }
 
@@ -167,6 +176,7 @@ void SimulatedAgent::MoveSamplesTo(WriteRequestBuilder& request, Time now) {
     request.Add(labels, column.samples);
     column.samples.clear();
   }
+  exporter_series_.MoveSamplesTo(request);
   const auto has_ended = [now](const SimulatedRun* run) { return run != nullptr && run->span().to <= now; };
   std::erase_if(runs_, has_ended);
   std::erase_if(columns_, [&](const auto& entry) { return has_ended(std::get<2>(entry.first)); });

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "demo/exporter_series.h"
 #include "demo/simulator/sampler.h"
 #include "demo/site.h"
 #include "model/signal_table.h"
@@ -37,6 +38,7 @@ class SimulatedAgent {
   };
   using Key = std::tuple<Signal, int, const SimulatedRun*>;
 
+  std::map<std::string_view, std::string> NodeLabels() const;
   Column MakeColumn(const Series& identity, int device) const;
   Column& ColumnOf(const Reading& reading, size_t position);
   std::optional<double> Distort(const Reading& reading, const Incident& incident, Time time) const;
@@ -44,6 +46,7 @@ class SimulatedAgent {
   void AddSharedFilesystem(Time time);
 
   Sampler sampler_;
+  ExporterSeries exporter_series_;
   const Time history_end_;
   std::vector<Incident> incidents_;
   std::optional<SimulatedRun> stray_;
