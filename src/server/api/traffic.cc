@@ -1,4 +1,4 @@
-// Storage and fabric across the cluster, as they are now.
+// Storage and fabric across the cluster as they are now, and FSx over time.
 #include <algorithm>
 
 #include "analysis/charts/charts.h"
@@ -13,6 +13,7 @@ namespace {
 using enum Signal;
 
 constexpr size_t kMostLocalFilesystems = 100;
+constexpr int kFsxChartPoints = 300;
 
 struct Filesystem {
   LatestMount mount;
@@ -78,9 +79,37 @@ Json FilesystemJson(const Filesystem& filesystem) {
           {"inodes_used", ToJson(UsedShare(mount, kFilesystemFilesFree, kFilesystemFiles))}};
 }
 
+Result<ChartGrid> FsxGrid(const Call& call) {
+  ASSIGN_OR_RETURN(const auto from, call.parameters.Moment("from", call.now));
+  ASSIGN_OR_RETURN(const auto to, call.parameters.Moment("to", call.now));
+  const TimeSpan range{from.value_or(to.value_or(call.now) - 24h), to.value_or(call.now)};
+  if (range.length() == 0s) return Invalid("from: it must be before 'to'");
+  return GridFor(range, kFsxChartPoints, aws::kFsxPeriod);
+}
+
+Json FsxJson(const FsxWatcher& fsx, const FsxNow& current, const ChartGrid& grid) {
+  Json json = {
+      {"file_system_id", current.id}, {"time", ToJson(current.time)}, {"error", ToJson(current.error)}};
+  Json lines;
+  for (const FsxFigure& figure : kFsxFigures) {
+    const std::string name(figure.name);
+    json[name] = ToJson(current.figures.*figure.member);
+    lines[name] =
+        ToArray(fsx.History(current.id, figure, grid), [](const auto& mean) { return ToJson(mean); });
+  }
+  json["history"] = {{"from", ToJson(grid.from)},
+                     {"to", ToJson(grid.span().to)},
+                     {"step_seconds", ToJson(grid.step)},
+                     {"steps", grid.size},
+                     {"lines", std::move(lines)}};
+  return json;
+}
+
 }  // namespace
 
 Result<HttpResponse> GetStorage(const Call& call) {
+  ASSIGN_OR_RETURN(const ChartGrid grid, FsxGrid(call));
+  const FsxWatcher& fsx = call.services.cloud.fsx();
   ASSIGN_OR_RETURN(const std::vector<PresentNode> nodes, LoadPresentNodes(call));
   ASSIGN_OR_RETURN(const std::vector<Filesystem> filesystems, ReadFilesystemsOf(nodes, call));
   Json listed = Json::array();
@@ -92,10 +121,12 @@ Result<HttpResponse> GetStorage(const Call& call) {
   ASSIGN_OR_RETURN(
       Json rates,
       RatesJson(nodes, {kDiskReadBytes, kDiskWrittenBytes, kLustreReadBytes, kLustreWrittenBytes}, call));
-  return JsonReply({{"time", ToJson(call.now)},
-                    {"filesystems", std::move(listed)},
-                    {"filesystems_omitted", omitted},
-                    {"nodes", std::move(rates)}});
+  return JsonReply(
+      {{"time", ToJson(call.now)},
+       {"filesystems", std::move(listed)},
+       {"filesystems_omitted", omitted},
+       {"fsx", ToArray(fsx.Current(call.now), [&](const FsxNow& one) { return FsxJson(fsx, one, grid); })},
+       {"nodes", std::move(rates)}});
 }
 
 Result<HttpResponse> GetFabric(const Call& call) {

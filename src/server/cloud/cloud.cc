@@ -19,7 +19,8 @@ Cloud::Cloud(CloudOptions options, std::string data_folder, Ledger& ledger)
                                                                                 : options_.hyperpod_config),
       ledger_(ledger),
       follower_(options_.logs, options_.zone),
-      hyperpod_(ledger) {}
+      hyperpod_(ledger),
+      fsx_(options_.fsx_ids, options_.fsx_interval) {}
 
 Result<std::unique_ptr<Cloud>> Cloud::Open(CloudOptions options, std::string data_folder, Ledger& ledger,
                                            Time now) {
@@ -43,7 +44,8 @@ Status Cloud::Connect() {
   auto client = aws::Client::Create(options);
   if (!client) {
     const bool asked_for = options_.pricing_api || !options_.hyperpod_cluster.empty() ||
-                           !options.region.empty() || !options.profile.empty();
+                           (!options_.fsx_ids.empty() && !options_.fsx_reader) || !options.region.empty() ||
+                           !options.profile.empty();
     if (asked_for) return Invalid("{}", client.error().message);
     if (client.error().code != ErrorCode::kNotFound) LogWarning("not using AWS: {}", client.error().message);
     return {};
@@ -108,6 +110,15 @@ void Cloud::AskAws(Time now, const std::stop_token& stop) {
     const aws::Product product = cluster.empty() ? aws::Product::kEc2 : aws::Product::kHyperPod;
     report("pricing_api", prices_.Fetch(*aws_, product, data_folder_, now, stop));
   }
+}
+
+void Cloud::AskFsx(Time now, const std::stop_token& stop) {
+  if (options_.fsx_ids.empty()) return;
+  const FsxReader from_cloudwatch = [&](const std::string& id, TimeSpan span) {
+    return aws::ReadFsxMinutes(*aws_, id, span, stop);
+  };
+  const Status outcome = fsx_.Poll(options_.fsx_reader ? options_.fsx_reader : from_cloudwatch, now);
+  if (!stop.stop_requested()) board_.Report("fsx", outcome, now);
 }
 
 Result<std::vector<aws::InstanceMetrics>> Cloud::ReadMetrics(std::span<const aws::InstanceSpan> wanted,

@@ -1,5 +1,5 @@
 // All that the server learns of instances other than from its agents and from Slurm: logs, HyperPod,
-// prices and CloudWatch. Each is used only if it is configured, or found on this machine.
+// prices, CloudWatch and FSx. Each is used only if it is configured, or found on this machine.
 #pragma once
 
 #include <memory>
@@ -11,6 +11,8 @@
 
 #include "aws/client.h"
 #include "history/logs/log_follower.h"
+#include "prom/metric_set.h"
+#include "server/cloud/fsx_watcher.h"
 #include "server/cloud/hyperpod_watcher.h"
 #include "server/cloud/metrics_cache.h"
 #include "server/cloud/price_source.h"
@@ -28,6 +30,9 @@ struct CloudOptions {
   std::string prices_file;
   bool pricing_api = false;
   bool cloudwatch = true;
+  std::vector<std::string> fsx_ids;
+  Duration fsx_interval = 1min;
+  FsxReader fsx_reader;     // Empty for CloudWatch.
   bool look_around = true;  // For the files that say which cluster and region this machine is in.
 };
 
@@ -40,11 +45,16 @@ class Cloud {
   // Each is for a thread of its own, so that a slow AWS does not hold up the logs.
   void ReadLocalFiles(Time now, const std::stop_token& stop);
   void AskAws(Time now, const std::stop_token& stop);
+  void AskFsx(Time now,
+              const std::stop_token& stop);  // Once every `fsx_interval`, since each call is billed.
 
   // The rest is thread-safe.
   std::shared_ptr<const PriceList> prices() const { return prices_.current(); }
   bool on_hyperpod() const { return !HyperPodCluster().empty(); }
   std::vector<SourceStatus> status() const { return board_.All(); }
+  const FsxWatcher& fsx() const { return fsx_; }
+
+  void AddMetrics(MetricSet& out, Time now = Now()) const { fsx_.AddMetrics(now, out); }
 
   // The error says so if the server is not set up for CloudWatch.
   Result<std::vector<aws::InstanceMetrics>> ReadMetrics(std::span<const aws::InstanceSpan> wanted, Time now);
@@ -69,6 +79,7 @@ class Cloud {
   HyperPodWatcher hyperpod_;
   PriceSource prices_;
   MetricsCache metrics_;
+  FsxWatcher fsx_;
 
   mutable std::mutex mutex_;
   std::string found_cluster_;
