@@ -1,0 +1,1 @@
+fleetlens_library(cloudwatch PUBLIC fleetlens_prom COLD .)
