@@ -1,1 +1,1 @@
-fleetlens_library(agent PUBLIC fleetlens_collect PRIVATE fleetlens_slurm)
+fleetlens_library(agent PUBLIC fleetlens_cloudwatch fleetlens_collect PRIVATE fleetlens_slurm)

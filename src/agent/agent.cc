@@ -8,7 +8,6 @@
 #include "base/text.h"
 #include "model/signal_table.h"
 #include "net/gzip.h"
-#include "net/token_file.h"
 #include "prom/exposition.h"
 #include "prom/own_metrics.h"
 #include "slurm/conf.h"
@@ -17,7 +16,6 @@ namespace fleetlens {
 namespace {
 
 constexpr Duration kJobWatchPeriod = 1s;
-constexpr Duration kFlushPatience = 5s;
 constexpr Duration kSlurmConfPatience = 1s;
 
 // Empty while there is none.
@@ -31,15 +29,6 @@ std::vector<Label> ToLabels(const NameValuePairs& pairs) {
   labels.reserve(pairs.size());
   for (const auto& [name, value] : pairs) labels.push_back({name, value});
   return labels;
-}
-
-// Of a metric that is a signal, a fleetlens server may keep only some series, like those of real file
-// systems.
-bool PassesSignalFilter(std::string_view metric, std::span<const Label> labels) {
-  const LabelFilter& filter = FindSignalRow(metric)->filter;
-  if (filter.accepts == nullptr) return true;
-  const auto label = std::ranges::find(labels, filter.label, &Label::name);
-  return label != labels.end() && filter.accepts(label->value);
 }
 
 std::string Expose(MetricSet& metrics, const AgentOptions& options, size_t room) {
@@ -63,19 +52,19 @@ Result<std::string> ScrapeOnce(const AgentOptions& options) {
 Agent::Agent(AgentOptions options)
     : options_(std::move(options)),
       slurm_name_([preferred = options_.collect.slurm_conf] { return ReadClusterName(preferred); },
-                  kSlurmConfPatience) {}
+                  kSlurmConfPatience),
+      feed_(pushers_, options_.filter) {}
 
 Result<std::unique_ptr<Agent>> Agent::Start(AgentOptions options) {
   std::unique_ptr<Agent> agent(new Agent(std::move(options)));
   const AgentOptions& own = agent->options_;
   ASSIGN_OR_RETURN(agent->collectors_, CollectorSet::Create(own.collect));
-  for (const PushTarget& target : own.push) {
-    if (!target.token_file.empty()) {
-      if (const auto tokens = ReadTokenFile(target.token_file); !tokens)
-        return Invalid("{}", tokens.error().message);
-    }
-    ASSIGN_OR_RETURN(DiskQueue queue, OpenQueue(own.data_folder, own.collect.node, target.url, own.queue));
-    agent->pushers_.push_back(std::make_unique<Pusher>(target, std::move(queue)));
+  const auto open_queue = [&](const PushTarget& target) {
+    return OpenQueue(own.data_folder, own.collect.node, target, own.queue);
+  };
+  ASSIGN_OR_RETURN(agent->pushers_, StartPushers(own.push, PushRole::kAgent, open_queue));
+  if (own.cloudwatch.enabled()) {
+    ASSIGN_OR_RETURN(agent->cloudwatch_, cloudwatch::Publisher::Start(own.cloudwatch));
   }
 
   Agent* self = agent.get();
@@ -90,7 +79,7 @@ Result<std::unique_ptr<Agent>> Agent::Start(AgentOptions options) {
       self->collectors_->WatchJobs(Now());
     });
   }
-  if (!own.push.empty()) {
+  if (!own.push.empty() || own.cloudwatch.enabled()) {
     agent->sampler_ =
         RunPeriodically(own.interval, [self](const std::stop_token&) { self->SampleAndPush(); });
   }
@@ -101,8 +90,8 @@ Agent::~Agent() {
   if (!sampler_.joinable()) return;
   sampler_ = {};
   SampleAndPush();
-  const Time deadline = Now() + kFlushPatience;
-  for (const auto& pusher : pushers_) pusher->Flush(deadline - Now());
+  feed_.End(last_sampled_ + 1ms);
+  FlushPushers(pushers_);
 }
 
 HttpResponse Agent::Serve(const HttpRequest& request) {
@@ -126,6 +115,7 @@ void Agent::Collect(Time now) {
   metrics_.Clear();
   AddBuildInfo(metrics_);
   for (const auto& pusher : pushers_) AddPushMetrics(*pusher, metrics_);
+  if (cloudwatch_) cloudwatch_->AddOwnMetrics(metrics_);
   collectors_->Collect(now, metrics_);
 }
 
@@ -139,30 +129,15 @@ void Agent::SampleAndPush() {
     labels.push_back(added);
   }
 
-  std::vector<Appetite> appetites;
-  appetites.reserve(pushers_.size());
-  for (const auto& pusher : pushers_) appetites.push_back(pusher->appetite());
-  const auto all_want = [&](Appetite only) {
-    return std::ranges::count(appetites, only) == std::ssize(appetites);
-  };
-  const auto add = [&](Time time, MetricSet& metrics) {
-    if (!all_want(Appetite::kEverything))
-      signals_.Add(metrics, labels, time, IsAgentSignal, PassesSignalFilter);
-    options_.filter.Apply(metrics);
-    if (!all_want(Appetite::kSignals)) everything_.Add(metrics, labels, time);
-  };
-
-  const Time now = Now();
+  // The sample at the end may come right after another, and a series has one value at a time.
+  if (Now() == last_sampled_) std::this_thread::sleep_for(1ms);
+  const Time now = last_sampled_ = Now();
   Collect(now);  // It may notice more jobs that have ended.
+  if (cloudwatch_) cloudwatch_->Offer(metrics_, labels, now);
+  feed_.Begin();
   // The readings of ended jobs are the older ones, and each series must be sent in order.
-  collectors_->TakeEndedJobs(add);
-  add(now, metrics_);
-  const std::string signals = signals_.Finish();
-  const std::string everything = everything_.Finish();
-  for (size_t i = 0; i < pushers_.size(); ++i) {
-    pushers_[i]->Push({appetites[i] == Appetite::kEverything ? std::string_view() : signals,
-                       appetites[i] == Appetite::kSignals ? std::string_view() : everything});
-  }
+  collectors_->TakeEndedJobs([&](Time time, MetricSet& last) { feed_.AddLastReadings(last, labels, time); });
+  feed_.Push(metrics_, labels, now);
 }
 
 // Slurm may be installed after we start, so this keeps looking until it finds a name.

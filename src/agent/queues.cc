@@ -2,24 +2,14 @@
 
 #include "base/file.h"
 #include "base/log.h"
-#include "net/http_client.h"
+#include "prom/pushers.h"
 
 namespace fleetlens {
-namespace {
 
-// FNV-1a, because a queue must be found again by a later release, which std::hash does not promise.
-uint64_t StableHash(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const char c : text) hash = (hash ^ static_cast<uint8_t>(c)) * 0x100000001b3;
-  return hash;
-}
-
-}  // namespace
-
-Result<DiskQueue> OpenQueue(const std::string& data_folder, const std::string& node, const std::string& url,
+Result<DiskQueue> OpenQueue(const std::string& data_folder, const std::string& node, const PushTarget& target,
                             DiskQueue::Limits limits) {
-  ASSIGN_OR_RETURN(const Url parsed, ParseUrl(url));
-  const std::string name = fmt::format("queues/{}-{:016x}", PercentEncode(node), StableHash(parsed.display));
+  ASSIGN_OR_RETURN(const Url parsed, ParseUrl(target.remote.url));
+  const std::string name = fmt::format("queues/{}-{}", PercentEncode(node), QueueKey(target));
   auto queue = DiskQueue::Open(JoinPath(data_folder, name), limits);
   if (queue || queue.error().code == ErrorCode::kInvalid) return queue;
   if (queue.error().code == ErrorCode::kInUse) {

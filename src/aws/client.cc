@@ -50,10 +50,15 @@ Result<Credentials> Client::CurrentCredentials(const std::stop_token& stop) {
   return state_->cache.Get(options.now(), [&]() -> Result<Credentials> {
     // The files are read again, since tools that renew credentials rewrite them.
     ASSIGN_OR_RETURN(const Settings settings, Settings::Load(options.environment, options.profile));
-    ASSIGN_OR_RETURN(const CredentialPlan plan, PlanCredentials(settings, IsOnEc2(options.sysfs)));
+    ASSIGN_OR_RETURN(CredentialPlan plan, options.keys ? CredentialPlan{*options.keys}
+                                                       : PlanCredentials(settings, IsOnEc2(options.sysfs)));
+    if (!options.role_arn.empty())
+      plan.roles.push_back({.arn = options.role_arn, .external_id = options.external_id});
     return FetchCredentials(plan, settings, state_->transport, stop);
   });
 }
+
+void Client::Forget(const Credentials& rejected) { state_->cache.Forget(rejected); }
 
 Answer<HttpResponse> Client::Send(const Operation& operation, const HttpRequest& request,
                                   const std::stop_token& stop) {
@@ -62,7 +67,7 @@ Answer<HttpResponse> Client::Send(const Operation& operation, const HttpRequest&
   Answer<HttpResponse> response = state_->transport.Send(operation, request, *credentials, stop);
   if (response || response.error().cause != Cause::kCredentials) return response;
 
-  state_->cache.Forget(*credentials);
+  Forget(*credentials);
   if (operation.retry == Retry::kNever) return response;
   const Result<Credentials> renewed = CurrentCredentials(stop);
   if (!renewed || *renewed == *credentials) return response;

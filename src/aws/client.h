@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -29,6 +30,9 @@ struct ClientOptions {
   int attempts = 5;                      // Unless $AWS_MAX_ATTEMPTS or the profile says otherwise.
   std::function<Time()> now = Now;
   std::function<void(Duration, const std::stop_token&)> sleep;  // Between attempts; empty to really wait.
+  std::optional<Credentials> keys;  // If set, they are used in place of any that could be found.
+  std::string role_arn;             // If set, it is assumed last, with whatever credentials there are.
+  std::string external_id;          // For that role.
 };
 
 // Thread-safe. An access error is kDenied and names the IAM action; what may work later is kUnavailable.
@@ -59,6 +63,9 @@ class Client {
   std::string Endpoint(const Service& service) const;
 
   Result<Credentials> CurrentCredentials(const std::stop_token& stop = {});
+
+  // AWS did not accept these, so the next call fetches new ones.
+  void Forget(const Credentials& rejected);
 
  private:
   struct State;

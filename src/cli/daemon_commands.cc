@@ -5,6 +5,7 @@
 #include "agent/footprint.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "cli/cloudwatch_dry_run.h"
 #include "cli/commands.h"
 #include "cli/config/config.h"
 
@@ -24,9 +25,9 @@ void PrepareProcess() {
 
 PushTarget TargetOf(const Server& server, const ServerOptions& options) {
   const std::string address = FormatListenAddress(LocallyReachable(server.address()));
-  return {.url = fmt::format("{}://{}/api/v1/write", options.tls.scheme(), address),
-          .token_file = TokenPath(options.data_folder, Role::kAgent),
-          .own_listener = true};
+  return {.remote = {.url = fmt::format("{}://{}/api/v1/write", options.tls.scheme(), address),
+                     .token_file = TokenPath(options.data_folder, Role::kAgent),
+                     .own_listener = true}};
 }
 
 Status RunUntilStopped(Program program, Config config) {
@@ -37,7 +38,9 @@ Status RunUntilStopped(Program program, Config config) {
   if (program != Program::kAgent) {
     ASSIGN_OR_RETURN(server, Server::Open(config.server, Now()));
     RETURN_IF_ERROR(server->Serve());
-    config.agent.push.push_back(TargetOf(*server, config.server));
+    // One that reads a Prometheus and forwards nowhere takes no samples.
+    if (config.server.prometheus.remote.url.empty() || !config.server.outputs.remote_write.empty())
+      config.agent.push.push_back(TargetOf(*server, config.server));
   }
   if (program != Program::kServer) {
     ASSIGN_OR_RETURN(agent, Agent::Start(config.agent));
@@ -51,6 +54,8 @@ Status RunUntilStopped(Program program, Config config) {
 Status RunDaemon(Program program, const Arguments& arguments) {
   ASSIGN_OR_RETURN(Config config, LoadConfig(program, arguments));
   PrepareProcess();
+  if (config.agent.cloudwatch.dry_run || config.server.outputs.cloudwatch.dry_run)
+    return DryRunCloudWatch(program, config);
   if (config.once && program != Program::kServer) {
     ASSIGN_OR_RETURN(const std::string scrape, ScrapeOnce(config.agent));
     return Print(scrape);

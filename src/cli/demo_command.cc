@@ -30,9 +30,9 @@ std::vector<Setting> DemoSettings(demo::DemoOptions& options) {
       ScalarSetting({"data", "DIR", "A new folder, or an earlier demo's (default a temporary one)"},
                     options.data_folder, ParseText),
       ScalarSetting({"seed", "N", "Which cluster to simulate (default 1)"}, options.seed, ParseSeed),
-      ScalarSetting({"push", "URL", "Send the live samples to this remote write URL too"}, options.push.url,
-                    ParseWriteUrl),
-      ScalarSetting({"token-file", "FILE", "The token for the URL of --push"}, options.push.token_file,
+      ScalarSetting({"push", "URL", "Send the live samples to this remote write URL too"},
+                    options.push.remote.url, ParseWriteUrl),
+      ScalarSetting({"token-file", "FILE", "The token for the URL of --push"}, options.push.remote.token_file,
                     ParseText),
       ScalarSetting({"external-url", "URL", "Where people reach the demo, as through a proxy"},
                     options.external_url, ParseExternalUrl),
@@ -63,7 +63,7 @@ std::string Welcome(const ListenAddress& address, std::string_view base_path) {
 Status RunDemo(const Arguments& arguments) {
   demo::DemoOptions options;
   RETURN_IF_ERROR(ApplyFlags(DemoSettings(options), arguments));
-  if (options.push.url.empty() && !options.push.token_file.empty()) {
+  if (options.push.remote.url.empty() && !options.push.remote.token_file.empty()) {
     return Invalid("--token-file is for the URL of --push, and there is none");
   }
   RETURN_IF_ERROR(CheckAccessOptions(options.access, options.listen.host));

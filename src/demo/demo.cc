@@ -5,6 +5,7 @@
 
 #include "base/periodic.h"
 #include "demo/history.h"
+#include "demo/simulated_fsx.h"
 #include "demo/simulated_hyperpod.h"
 #include "server/api/reply.h"
 
@@ -36,8 +37,6 @@ Result<std::unique_ptr<Demo>> Demo::Start(const DemoOptions& options,
 
   placeholder.reset();
   RETURN_IF_ERROR(demo->server_->Serve());
-  if (!options.push.url.empty())
-    demo->pusher_.emplace(options.push, DiskQueue::InMemory({.memory_bytes = 32 * kMiB}));
   demo->thread_ = RunPeriodically(kLiveInterval / 3, std::bind_front(&Demo::GoOn, demo.get()));
   return demo;
 }
@@ -46,6 +45,9 @@ Status Demo::OpenServer(const ListenAddress& listen, const DemoOptions& chosen) 
   ServerOptions options{.listen = listen, .data_folder = folder_->path(), .interval = kLiveInterval};
   options.cloud.follow_logs = options.cloud.cloudwatch = options.cloud.look_around = false;
   options.cloud.prices_file = JoinPath(folder_->path(), "made-up-prices.csv");
+  SimulateFsx(options.cloud);
+  if (!chosen.push.remote.url.empty()) options.outputs.remote_write = {chosen.push};
+  options.outputs.labels = {{"instance", "demo-head"}, {"simulated", "true"}};
   options.access = chosen.access;
   options.alerts.external_url = chosen.external_url;
   options.alerts.simulated = true;
@@ -69,9 +71,7 @@ void Demo::GoOn(const std::stop_token& stop) {
                        now - last > 1h ? kCoarseInterval : kLiveInterval);
     scheduler_->Show(cluster_.List());
     if (AlignDown(cluster_.now(), kLiveInterval) <= last) continue;
-    std::string samples = cluster_.TakeSamples();
-    if (pusher_) pusher_->Push({samples, samples});
-    log_.Report(Deliver(*server_, std::move(samples), cluster_.now()));
+    log_.Report(Deliver(*server_, cluster_.TakeSamples(), cluster_.now()));
   }
 }
 

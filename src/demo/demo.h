@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <thread>
 
@@ -12,7 +11,7 @@
 #include "demo/cluster.h"
 #include "demo/demo_folder.h"
 #include "demo/simulated_scheduler.h"
-#include "prom/pusher.h"
+#include "prom/push_target.h"
 #include "server/server.h"
 
 namespace fleetlens::demo {
@@ -21,7 +20,7 @@ struct DemoOptions {
   ListenAddress listen = ServerOptions().listen;
   std::string data_folder;  // Empty for a temporary one.
   uint64_t seed = 1;
-  PushTarget push;  // It gets the live samples too, if it has a URL.
+  PushTarget push;  // If it has a URL, it gets the live samples and the server's own metrics.
   AccessOptions access;
   std::string external_url;
 };
@@ -45,7 +44,6 @@ class Demo {
   Cluster cluster_;
   std::unique_ptr<Server> server_;
   SimulatedScheduler* scheduler_ = nullptr;  // The server's.
-  std::optional<Pusher> pusher_;
   OutcomeLog log_{"delivering simulated samples"};
   std::jthread thread_;
 };

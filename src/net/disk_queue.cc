@@ -53,10 +53,20 @@ Status DiskQueue::Push(std::string record) {
   Status spilled = Spill();
   while (memory_bytes_ > limits_.memory_bytes && memory_.size() > 1) {
     dropped_bytes_ += std::ssize(memory_.front());
-    if (segments_.empty()) front_given_ = false;
+    if (segments_.empty() && given_ > 0) --given_;
     RemoveOldestInMemory();
   }
   return spilled;
+}
+
+Status DiskQueue::PushToDisk(const std::string& record) {
+  if (folder_.empty()) return Fail(ErrorCode::kFailed, "it has no folder");
+  // An empty queue takes even a record that is larger than the bound, which could otherwise never pass.
+  if (bytes() > 0 && disk_bytes_ + memory_bytes_ + std::ssize(record) > limits_.disk_bytes)
+    return Fail(ErrorCode::kUnavailable, "it is full, at {}; --queue-size sets that",
+                FormatBytes(limits_.disk_bytes));
+  RETURN_IF_ERROR(Spill());
+  return AppendToDisk(record);
 }
 
 Status DiskQueue::Spill() {
@@ -69,6 +79,7 @@ Status DiskQueue::Spill() {
 }
 
 Status DiskQueue::AppendToDisk(const std::string& record) {
+  unsynced_ = true;
   if (writer_ && writer_->size() < std::min(kLargestSegment, limits_.disk_bytes / kFewestSegments)) {
     RETURN_IF_ERROR(writer_->Append(record));
     disk_bytes_ += writer_->size() - std::exchange(segments_.back().size, writer_->size());
@@ -83,36 +94,53 @@ Status DiskQueue::AppendToDisk(const std::string& record) {
   }
   segments_.push_back({next_number_++, writer.size()});
   disk_bytes_ += writer.size();
-  writer_ = std::move(writer);
+  writer_ = std::make_shared<RecordWriter>(std::move(writer));
   return {};
 }
 
 std::optional<std::string> DiskQueue::Front() {
-  std::string record;
-  while (!segments_.empty()) {
+  std::vector<std::string> records = Oldest(0);
+  if (records.empty()) return std::nullopt;
+  return std::move(records.front());
+}
+
+std::vector<std::string> DiskQueue::Oldest(int64_t enough) {
+  std::vector<std::string> records;
+  const auto wants_more = [&] { return records.empty() || enough > 0; };
+  while (!segments_.empty() && records.empty()) {
     auto reader = OpenAtFront();
-    if (reader && reader->Next(record).value_or(false)) {
-      front_given_ = true;
-      return record;
-    }
-    DropOldestSegment();  // What is left of it was cut by a crash, or is damaged.
+    for (std::string record; reader && wants_more() && reader->Next(record).value_or(false);)
+      enough -= std::ssize(records.emplace_back(record));
+    if (records.empty()) DropOldestSegment();  // What is left of it was cut by a crash, or is damaged.
   }
-  front_given_ = !memory_.empty();
-  return front_given_ ? std::optional(memory_.front()) : std::nullopt;
+  for (size_t i = 0; segments_.empty() && i < memory_.size() && wants_more(); ++i)
+    enough -= std::ssize(records.emplace_back(memory_[i]));
+  given_ = records.size();
+  return records;
 }
 
 void DiskQueue::Pop() {
-  if (!std::exchange(front_given_, false)) return;
-  if (segments_.empty()) {
-    RemoveOldestInMemory();
-    return;
+  for (size_t left = std::exchange(given_, 0); left > 0; --left) {
+    if (segments_.empty()) {
+      RemoveOldestInMemory();
+    } else if (!PopFromDisk()) {
+      return;
+    }
   }
-  // The front may have been spilled since it was given out, so its end is found afresh.
+}
+
+// The front may have been spilled since it was given out, so its end is found afresh.
+bool DiskQueue::PopFromDisk() {
   std::string record;
   auto reader = OpenAtFront();
-  if (!reader || !reader->Next(record).value_or(false)) return;
+  if (!reader || !reader->Next(record).value_or(false)) return false;
   read_offset_ = reader->offset();
   if (read_offset_ >= segments_.front().size) RemoveOldestSegment();
+  return true;
+}
+
+std::shared_ptr<const RecordWriter> DiskQueue::TakeUnsynced() {
+  return std::exchange(unsynced_, false) ? writer_ : nullptr;
 }
 
 Status DiskQueue::Save() {
@@ -142,7 +170,7 @@ void DiskQueue::RemoveOldestSegment() {
 
 void DiskQueue::DropOldestSegment() {
   dropped_bytes_ += segments_.front().size - read_offset_;
-  front_given_ = false;
+  given_ = 0;
   RemoveOldestSegment();
 }
 

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/bytes.h"
 #include "base/file.h"
@@ -31,17 +33,28 @@ class DiskQueue {
   // Always takes the record. An error says that the disk could not relieve the memory.
   Status Push(std::string record);
 
+  // Takes the record only if the disk does, within the bound and without dropping another.
+  Status PushToDisk(const std::string& record);
+
   // Moves what is in memory to disk.
   Status Spill();
 
   // A copy of the oldest record.
   std::optional<std::string> Front();
 
-  // Removes the record that Front() gave, unless a bound has removed it since.
+  // Copies of the oldest records: one if there is any, and more while they have fewer bytes than `enough` and
+  // lie together.
+  std::vector<std::string> Oldest(int64_t enough);
+
+  // Removes the records that Front() or Oldest() gave, unless a bound has removed them since.
   void Pop();
 
   // Spills, and makes the records and the place of the front durable.
   Status Save();
+
+  // The file that has grown since the last call, if any. Any thread may sync it, without holding up the
+  // queue.
+  std::shared_ptr<const RecordWriter> TakeUnsynced();
 
   int64_t bytes() const { return memory_bytes_ + disk_bytes_ - read_offset_; }
   int64_t dropped_bytes() const { return dropped_bytes_; }
@@ -55,6 +68,7 @@ class DiskQueue {
   explicit DiskQueue(Limits limits) : limits_(limits) {}
   Status AppendToDisk(const std::string& record);
   Result<RecordReader> OpenAtFront() const;
+  bool PopFromDisk();
   void RemoveOldestSegment();
   void DropOldestSegment();
   void RemoveOldestInMemory();
@@ -66,10 +80,11 @@ class DiskQueue {
   // Everything on disk is older than everything in memory.
   std::deque<Segment> segments_;
   std::deque<std::string> memory_;
-  std::optional<RecordWriter> writer_;  // Of the last segment.
+  std::shared_ptr<RecordWriter> writer_;  // Of the last segment.
+  bool unsynced_ = false;
   uint64_t next_number_ = 1;
   int64_t read_offset_ = 0;  // Of the front in the first segment.
-  bool front_given_ = false;
+  size_t given_ = 0;         // How many of the oldest records Pop is to remove.
 
   int64_t memory_bytes_ = 0;
   int64_t disk_bytes_ = 0;

@@ -35,13 +35,15 @@ std::string UrlPart(CURLU* url, CURLUPart part, unsigned flags = 0) {
   return copy;
 }
 
-auto HeaderList(const NameValuePairs& headers, bool to_be_signed) {
+using TextList = std::unique_ptr<curl_slist, void (*)(curl_slist*)>;
+
+TextList HeaderList(const NameValuePairs& headers, bool to_be_signed) {
   // "Expect: 100-continue" would cost a round trip for every large body. But libcurl 7 would sign the entry
   // that turns it off, although it does not send it.
   curl_slist* list = to_be_signed ? nullptr : curl_slist_append(nullptr, "Expect:");
   for (const auto& [name, value] : headers)
     list = curl_slist_append(list, fmt::format("{}: {}", name, value).c_str());
-  return std::unique_ptr<curl_slist, void (*)(curl_slist*)>(list, curl_slist_free_all);
+  return {list, curl_slist_free_all};
 }
 
 void SignWith(CURL* easy, const SigningKey& key) {
@@ -51,13 +53,32 @@ void SignWith(CURL* easy, const SigningKey& key) {
 }
 
 void ChooseTrust(CURL* easy, const SendOptions& options) {
-  if (options.own_listener) {
+  const ClientTls& tls = options.tls;
+  if (tls.needs_1_3) curl_easy_setopt(easy, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_3});
+  if (!tls.certificate_file.empty()) {
+    curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.certificate_file.c_str());
+    curl_easy_setopt(easy, CURLOPT_SSLKEY, tls.key_file.c_str());
+  }
+  if (options.own_listener || tls.skip_verification) {
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
   } else if (!options.ca_file.empty()) {
     curl_easy_setopt(easy, CURLOPT_CAINFO, options.ca_file.c_str());
     curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);  // Or the system's would be trusted as well.
   }
+}
+
+// libcurl verifies the name in the URL, so that is replaced, and the connection is led back to the real host.
+// The list must outlive the request.
+TextList AskForName(CURL* easy, const std::string& target, const Url& url, const std::string& name) {
+  const std::unique_ptr<CURLU, void (*)(CURLU*)> renamed(curl_url(), curl_url_cleanup);
+  curl_url_set(renamed.get(), CURLUPART_URL, target.c_str(), 0);
+  curl_url_set(renamed.get(), CURLUPART_HOST, name.c_str(), 0);
+  curl_easy_setopt(easy, CURLOPT_URL, UrlPart(renamed.get(), CURLUPART_URL).c_str());
+  TextList route(curl_slist_append(nullptr, fmt::format("::{}:{}", url.host, url.port).c_str()),
+                 curl_slist_free_all);
+  curl_easy_setopt(easy, CURLOPT_CONNECT_TO, route.get());
+  return route;
 }
 
 CURL* NewEasyHandle() {
@@ -81,6 +102,15 @@ Result<Url> ParseUrl(const std::string& text) {
              UrlPart(url.get(), CURLUPART_URL), UrlPart(url.get(), CURLUPART_PORT, CURLU_DEFAULT_PORT)};
 }
 
+std::string_view WithoutQuery(std::string_view url) { return url.substr(0, url.find_first_of("?#")); }
+
+Duration RetryAfter(const HttpResponse& response, Time now) {
+  const std::string value(FindValue(response.headers, "retry-after"));
+  if (value.empty()) return {};
+  if (IsDigits(value)) return std::chrono::seconds(ParseNumber<uint32_t>(value).value_or(UINT32_MAX));
+  return std::max(FromUnixSeconds(curl_getdate(value.c_str(), nullptr)) - now, Duration());
+}
+
 HttpClient::HttpClient()
     : easy_(NewEasyHandle(), curl_easy_cleanup),
       multi_(curl_multi_init(), [](void* multi) { curl_multi_cleanup(multi); }) {}
@@ -93,7 +123,10 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request, Duration timeo
 Result<HttpResponse> HttpClient::Send(const HttpRequest& request, const SendOptions& options,
                                       const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const Url url, ParseUrl(request.target));
-  const auto headers = HeaderList(request.headers, options.signing_key.has_value());
+  const bool renamed = !options.tls.server_name.empty() && url.display.starts_with("https:");
+  NameValuePairs pairs = request.headers;
+  if (renamed) pairs.emplace_back("host", url.port == "443" ? url.host : url.host + ":" + url.port);
+  const TextList headers = HeaderList(pairs, options.signing_key.has_value());
   const std::string user_agent = fmt::format("fleetlens/{}", Version());
   HttpResponse response;
 
@@ -113,6 +146,12 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request, const SendOpti
   if (options.direct || options.own_listener || IsLoopback(url.host))
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
   ChooseTrust(easy, options);
+  const TextList route = renamed ? AskForName(easy, request.target, url, options.tls.server_name)
+                                 : TextList(nullptr, curl_slist_free_all);
+  if (options.login) {
+    curl_easy_setopt(easy, CURLOPT_USERNAME, options.login->first.c_str());
+    curl_easy_setopt(easy, CURLOPT_PASSWORD, options.login->second.c_str());
+  }
   if (options.signing_key) SignWith(easy, *options.signing_key);
   if (request.method != "GET") {
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
@@ -145,6 +184,7 @@ Status HttpClient::Perform(const std::stop_token& stop) {
         "its certificate has expired, is for another name, or is from an authority that is not trusted "
         "here; a CA file can name that authority");
   }
+  if (code == CURLE_WRITE_ERROR) return Invalid("its answer is over {}", FormatBytes(kLargestResponse));
   if (code != CURLE_OK) return Fail(ErrorCode::kUnavailable, "{}", curl_easy_strerror(code));
   return {};
 }

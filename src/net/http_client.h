@@ -22,6 +22,12 @@ struct Url {
 // Accepts http and https only.
 Result<Url> ParseUrl(const std::string& text);
 
+// For showing a URL, whose query may hold a key.
+std::string_view WithoutQuery(std::string_view url);
+
+// How long a response asks to be left alone; zero if it does not.
+Duration RetryAfter(const HttpResponse& response, Time now);
+
 // What AWS's Signature Version 4 is made from. libcurl makes it, and gets it right for a body in memory and
 // a URL that needs no escaping or sorting.
 struct SigningKey {
@@ -31,12 +37,22 @@ struct SigningKey {
   std::string secret_access_key;
 };
 
+struct ClientTls {
+  std::string certificate_file;  // With its key, to prove who we are. Empty for none.
+  std::string key_file;
+  std::string server_name;  // The name to ask for and to verify, if it is not the URL's.
+  bool skip_verification = false;
+  bool needs_1_3 = false;
+};
+
 struct SendOptions {
   Duration timeout{};
   bool direct = false;  // Whether to ignore the proxy variables.
   std::string ca_file;  // Empty for the system's certificates.
   std::optional<SigningKey> signing_key;
   bool own_listener = false;  // This very process holds the port, so its certificate has nothing to prove.
+  ClientTls tls;
+  std::optional<std::pair<std::string, std::string>> login;  // A user and a password, for the Basic scheme.
 };
 
 // Keeps its connection open between requests. Not thread-safe.
@@ -47,7 +63,7 @@ class HttpClient {
  public:
   HttpClient();
 
-  // Any status is a response; kUnavailable means that none came.
+  // Any status is a response; kUnavailable means that none came, and kInvalid that it was too large.
   Result<HttpResponse> Send(const HttpRequest& request, Duration timeout, const std::stop_token& stop = {});
 
   Result<HttpResponse> Send(const HttpRequest& request, const SendOptions& options,

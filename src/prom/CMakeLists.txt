@@ -1,1 +1,1 @@
-fleetlens_library(prom PUBLIC fleetlens_model fleetlens_net PRIVATE PkgConfig::re2 protozero Snappy::snappy)
+fleetlens_library(prom PUBLIC fleetlens_aws PRIVATE PkgConfig::re2 protozero simdjson::simdjson Snappy::snappy)

@@ -1,6 +1,5 @@
 #include "prom/own_metrics.h"
 
-#include "base/text.h"
 #include "base/version.h"
 
 namespace fleetlens {
@@ -11,6 +10,8 @@ constexpr Metric kRequests = Counter("fleetlens_push_requests_total", "Remote wr
 constexpr Metric kQueued = Gauge("fleetlens_push_queue_bytes", "Requests that wait to be sent.");
 constexpr Metric kDropped =
     Counter("fleetlens_push_dropped_bytes_total", "Requests that a full queue dropped.");
+constexpr Metric kWithheld =
+    Counter("fleetlens_push_dropped_samples_total", "Samples outside the target's limits, by reason.");
 constexpr Metric kFailing = Gauge("fleetlens_push_failing", "1 if the target did not take the last request.");
 
 }  // namespace
@@ -19,15 +20,19 @@ void AddBuildInfo(MetricSet& out) { out.Add(kBuildInfo, {{"version", Version()}}
 
 void AddPushMetrics(const Pusher& pusher, MetricSet& out) {
   const PushStatistics statistics = pusher.statistics();
-  const Label url{"url", pusher.name()};
-  out.Add(kRequests, {url, {"outcome", "sent"}}, static_cast<double>(statistics.sent));
-  out.Add(kRequests, {url, {"outcome", "failed"}}, static_cast<double>(statistics.failed));
-  out.Add(kRequests, {url, {"outcome", "rejected"}}, static_cast<double>(statistics.rejected));
-  out.Add(kQueued, {url}, static_cast<double>(statistics.queued_bytes));
-  out.Add(kDropped, {url}, static_cast<double>(statistics.dropped_bytes));
-  // This one is stored and goes into alerts, and a query may hold a key.
-  const std::string_view target = Cut(Cut(pusher.name(), "#").first, "?").first;
-  out.Add(kFailing, {{"url", target}}, statistics.failing ? 1 : 0);
+  const auto add = [&](const Metric& metric, Label detail, int64_t value) {
+    out.Add(metric, {{"url", pusher.url()}, {"name", pusher.name()}, detail}, static_cast<double>(value));
+  };
+  add(kRequests, {"outcome", "sent"}, statistics.sent);
+  add(kRequests, {"outcome", "failed"}, statistics.failed);
+  add(kRequests, {"outcome", "rejected"}, statistics.rejected);
+  add(kQueued, {}, statistics.queued_bytes);
+  add(kDropped, {}, statistics.dropped_bytes);
+  add(kWithheld, {"reason", "too_old"}, statistics.withheld.too_old);
+  add(kWithheld, {"reason", "too_large"}, statistics.withheld.too_large);
+  // This one is stored and goes into alerts.
+  out.Add(kFailing, {{"url", WithoutQuery(pusher.url())}, {"name", pusher.name()}},
+          statistics.failing ? 1 : 0);
 }
 
 }  // namespace fleetlens

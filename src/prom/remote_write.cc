@@ -6,6 +6,7 @@
 #include <bit>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
+#include <unordered_set>
 
 namespace fleetlens {
 namespace {
@@ -19,6 +20,8 @@ using protozero::tag_and_type;
 constexpr uint32_t kRequestSeries = 1;
 constexpr uint32_t kSeriesLabel = 1;
 constexpr uint32_t kSeriesSample = 2;
+constexpr uint32_t kSeriesExemplar = 3;
+constexpr uint32_t kSeriesHistogram = 4;
 constexpr uint32_t kLabelName = 1;
 constexpr uint32_t kLabelValue = 2;
 constexpr uint32_t kSampleValue = 1;
@@ -29,8 +32,9 @@ constexpr size_t kMostLabels = 256;
 
 constexpr uint32_t Nested(uint32_t field) { return tag_and_type(field, pbf_wire_type::length_delimited); }
 
-void EncodeSeries(pbf_writer& request, std::span<const Label> labels, std::span<const TimedValue> points) {
-  pbf_writer series(request, kRequestSeries);
+pbf_reader ReaderOf(std::string_view bytes) { return {bytes.data(), bytes.size()}; }
+
+void EncodeFields(pbf_writer& series, std::span<const Label> labels, std::span<const TimedValue> points) {
   for (const Label& label : labels) {
     pbf_writer message(series, kSeriesLabel);
     message.add_string(kLabelName, label.name.data(), label.name.size());
@@ -41,6 +45,11 @@ void EncodeSeries(pbf_writer& request, std::span<const Label> labels, std::span<
     sample.add_double(kSampleValue, point.value);
     sample.add_int64(kSampleTime, UnixMillis(point.time));
   }
+}
+
+void EncodeSeries(pbf_writer& request, std::span<const Label> labels, std::span<const TimedValue> points) {
+  pbf_writer series(request, kRequestSeries);
+  EncodeFields(series, labels, points);
 }
 
 std::string_view ReadText(pbf_reader& message) {
@@ -74,35 +83,28 @@ TimedValue DecodeSample(pbf_reader message) {
   return sample;
 }
 
-Status DecodeSeries(pbf_reader message, WrittenSeries& series) {
+Status DecodeFields(pbf_reader message, WrittenSeries& series) {
   series.labels.clear();
   series.samples.clear();
+  series.exemplars.clear();
+  series.histograms.clear();
   while (message.next()) {
-    if (message.tag_and_type() == Nested(kSeriesLabel)) {
-      if (series.labels.size() == kMostLabels) return Invalid("a series has over {} labels", kMostLabels);
-      series.labels.push_back(DecodeLabel(message.get_message()));
-    } else if (message.tag_and_type() == Nested(kSeriesSample)) {
-      const TimedValue sample = DecodeSample(message.get_message());
-      if (std::bit_cast<uint64_t>(sample.value) != kStaleMarker) series.samples.push_back(sample);
-    } else {
-      message.skip();
+    switch (message.tag_and_type()) {
+      case Nested(kSeriesLabel):
+        if (series.labels.size() == kMostLabels) return Invalid("a series has over {} labels", kMostLabels);
+        series.labels.push_back(DecodeLabel(message.get_message()));
+        break;
+      case Nested(kSeriesSample): series.samples.push_back(DecodeSample(message.get_message())); break;
+      case Nested(kSeriesExemplar): series.exemplars.push_back(ReadText(message)); break;
+      case Nested(kSeriesHistogram): series.histograms.push_back(ReadText(message)); break;
+      default: message.skip();
     }
   }
   return {};
 }
 
-Result<std::string> Decompress(std::string_view body) {
-  size_t size = 0;
-  const bool has_size = snappy::GetUncompressedLength(body.data(), body.size(), &size);
-  if (has_size && size > kLargestWriteRequest) {
-    return Invalid("the body decompresses to over {}; send fewer samples at once",
-                   FormatBytes(kLargestWriteRequest));
-  }
-  std::string message;
-  if (!has_size || !snappy::Uncompress(body.data(), body.size(), &message)) {
-    return Invalid("the body is not one Snappy block, which remote write requires");
-  }
-  return message;
+std::unexpected<Error> Malformed(const protozero::exception& error) {
+  return Invalid("the body is not a remote write 1.0 message: {}", error.what());
 }
 
 }  // namespace
@@ -132,9 +134,7 @@ void WriteRequestBuilder::Add(std::span<const Label> labels, std::span<const Tim
 }
 
 std::string WriteRequestBuilder::Finish() {
-  std::string body;
-  snappy::Compress(message_.data(), message_.size(), &body);
-  body.shrink_to_fit();  // It may wait in a queue, and was sized for the worst case.
+  std::string body = CompressMessage(message_);
   message_.clear();
   return body;
 }
@@ -145,18 +145,117 @@ std::string_view WrittenSeries::Find(std::string_view name) const {
 }
 
 Status DecodeWriteRequest(std::string_view body, const std::function<void(const WrittenSeries&)>& receive) {
-  ASSIGN_OR_RETURN(const std::string message, Decompress(body));
+  ASSIGN_OR_RETURN(const std::string message, DecompressBody(body));
+  return DecodeMessage(message, [&](WrittenSeries& series) {
+    std::erase_if(series.samples, [](const TimedValue& sample) {
+      return std::bit_cast<uint64_t>(sample.value) == kStaleMarker;
+    });
+    receive(series);
+  });
+}
+
+std::string CompressMessage(std::string_view message) {
+  std::string body;
+  snappy::Compress(message.data(), message.size(), &body);
+  body.shrink_to_fit();  // It may wait in a queue, and was sized for the worst case.
+  return body;
+}
+
+Result<std::string> DecompressBody(std::string_view body) {
+  size_t size = 0;
+  const bool has_size = snappy::GetUncompressedLength(body.data(), body.size(), &size);
+  if (has_size && size > kLargestWriteRequest) {
+    return Invalid("the body decompresses to over {}; send fewer samples at once",
+                   FormatBytes(kLargestWriteRequest));
+  }
+  std::string message;
+  if (!has_size || !snappy::Uncompress(body.data(), body.size(), &message)) {
+    return Invalid("the body is not one Snappy block, which remote write requires");
+  }
+  return message;
+}
+
+bool IsEmptyRequest(std::string_view body) {
+  size_t size = 0;
+  return snappy::GetUncompressedLength(body.data(), body.size(), &size) && size == 0;
+}
+
+Status DecodeMessage(std::string_view message, const std::function<void(WrittenSeries&)>& receive) {
   try {
     WrittenSeries series;
-    pbf_reader request(message);
+    pbf_reader request = ReaderOf(message);
     while (request.next(kRequestSeries, pbf_wire_type::length_delimited)) {
-      RETURN_IF_ERROR(DecodeSeries(request.get_message(), series));
+      RETURN_IF_ERROR(DecodeFields(request.get_message(), series));
       receive(series);
     }
   } catch (const protozero::exception& error) {
-    return Invalid("the body is not a remote write 1.0 message: {}", error.what());
+    return Malformed(error);
   }
   return {};
+}
+
+Status DecodeSeries(std::string_view series, WrittenSeries& decoded) {
+  try {
+    return DecodeFields(ReaderOf(series), decoded);
+  } catch (const protozero::exception& error) {
+    return Malformed(error);
+  }
+}
+
+void AppendSeries(const WrittenSeries& series, std::string& message) {
+  pbf_writer request(message);
+  pbf_writer fields(request, kRequestSeries);
+  EncodeFields(fields, series.labels, series.samples);
+  for (const std::string_view bytes : series.exemplars)
+    fields.add_message(kSeriesExemplar, bytes.data(), bytes.size());
+  for (const std::string_view bytes : series.histograms)
+    fields.add_message(kSeriesHistogram, bytes.data(), bytes.size());
+}
+
+std::vector<std::string_view> SplitMessage(std::string_view message) {
+  std::vector<std::string_view> all;
+  for (pbf_reader request = ReaderOf(message); request.next(kRequestSeries);)
+    all.push_back(ReadText(request));
+  return all;
+}
+
+std::string_view EncodedLabels(std::string_view series) {
+  size_t after_labels = series.size();
+  for (pbf_reader fields = ReaderOf(series); fields.next() && fields.tag() == kSeriesLabel;) {
+    fields.skip();
+    after_labels = fields.length();
+  }
+  return series.substr(0, series.size() - after_labels);
+}
+
+std::string_view MetricNameOf(std::string_view series) {
+  for (pbf_reader fields = ReaderOf(series); fields.next(kSeriesLabel);) {
+    if (const Label label = DecodeLabel(fields.get_message()); label.name == kMetricNameLabel)
+      return label.value;
+  }
+  return {};
+}
+
+void AppendEncodedSeries(std::string_view series, std::string& message) {
+  pbf_writer(message).add_message(kRequestSeries, series.data(), series.size());
+}
+
+void AppendStaleMarker(std::string_view encoded_labels, Time time, std::string& message) {
+  std::string series(encoded_labels);
+  pbf_writer fields(series);
+  const TimedValue marker{time, std::bit_cast<double>(kStaleMarker)};
+  EncodeFields(fields, {}, {&marker, 1});
+  AppendEncodedSeries(series, message);
+}
+
+std::string SeriesNotIn(std::string_view message, std::string_view candidates) {
+  std::unordered_set<std::string_view> known;
+  for (const std::string_view series : SplitMessage(message)) known.insert(EncodedLabels(series));
+  std::string missing;
+  for (const std::string_view series : SplitMessage(candidates)) {
+    if (!known.contains(EncodedLabels(series))) AppendEncodedSeries(series, missing);
+  }
+  return missing;
 }
 
 }  // namespace fleetlens

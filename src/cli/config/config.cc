@@ -1,16 +1,20 @@
 #include "cli/config/config.h"
 
 #include <algorithm>
-#include <set>
 
+#include "aws/local_cluster.h"
 #include "base/bytes.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/config/access_settings.h"
+#include "cli/config/cloudwatch_settings.h"
+#include "cli/config/prometheus_settings.h"
+#include "cli/config/remote_settings.h"
 #include "cli/config/scaling_settings.h"
 #include "cli/config/sections.h"
+#include "cli/config/target_settings.h"
 #include "net/http_client.h"
 #include "prom/exposition_parser.h"
 
@@ -38,13 +42,6 @@ Result<int64_t> ParseSpace(std::string_view text) {
   return bytes;
 }
 
-Result<std::string> ParsePushUrl(std::string_view text) {
-  ASSIGN_OR_RETURN(const Url url, ParseUrl(std::string(text)));
-  if (url.path == "/")
-    return Invalid("'{}' has no path; a fleetlens server's URL ends in /api/v1/write", url.display);
-  return std::string(text);
-}
-
 Result<std::string> ParseExporterUrl(std::string_view text) {
   RETURN_IF_ERROR(ParseUrl(std::string(text)));
   return std::string(text);
@@ -58,39 +55,13 @@ Result<NameValuePairs::value_type> ParseLabel(std::string_view text) {
   return NameValuePairs::value_type(name, value);
 }
 
-// A URL, or a map with the URL, its token and its authority.
-Result<PushTarget> ParseTarget(const YamlNode& node) {
-  PushTarget target;
-  if (node.kind != YamlNode::Kind::kMap) {
-    ASSIGN_OR_RETURN(target.url, ParsePushUrl(node.text));
-    return target;
-  }
-  const std::vector<Setting> keys = {ScalarSetting({"url", "URL"}, target.url, ParsePushUrl),
-                                     ScalarSetting({"token-file", "FILE"}, target.token_file, ParseText),
-                                     ScalarSetting({"ca-file", "FILE"}, target.ca_file, ParseCaFile)};
-  RETURN_IF_ERROR(ApplyKeys(keys, node));
-  if (target.url.empty()) return Invalid("line {}: this target has no url", node.line);
-  return target;
-}
-
-Setting PushSetting(std::vector<PushTarget>& targets) {
-  return {{"push", "URL", "Send samples to this remote write URL; may be repeated", true},
-          [&targets](const YamlNode& list) -> Status {
-            targets.clear();
-            std::set<std::string> urls;
-            for (const YamlNode& item : list.children) {
-              ASSIGN_OR_RETURN(targets.emplace_back(), ParseTarget(item));
-              if (!urls.insert(targets.back().url).second) return Invalid("one URL is given twice");
-            }
-            return {};
-          }};
-}
-
 const Flag kDataFlag{"data", "DIR",
                      "Keep state here (default /var/lib/fleetlens; not as root, ~/.local/state/fleetlens)"};
 const Flag kClusterFlag{"cluster-name", "NAME", "The cluster's name (default Slurm's)"};
 const Flag kSlurmConfFlag{"slurm-conf", "FILE",
                           "Slurm's slurm.conf (default $SLURM_CONF, or the usual places)"};
+const Flag kQueueSizeFlag{"queue-size", "SIZE",
+                          "The disk that unsent samples may take for each target (default 256MiB)"};
 const Flag kIntervalFlag{"interval", "TIME",
                          "How often the agent samples and the server polls (default 15s)"};
 
@@ -107,6 +78,7 @@ std::vector<Setting> ServerSettings(ServerOptions& server) {
                     server.retention.age, ParseRetention),
       ScalarSetting({"retention-size", "SIZE", "Keep no more series than this (default 10GiB)"},
                     server.retention.bytes, ParseSpace),
+      ScalarSetting(kQueueSizeFlag, server.outputs.queue.disk_bytes, ParseSpace),
       ScalarSetting(kSlurmConfFlag, slurm.conf_path, ParseText),
       ScalarSetting(
           {"slurm-bin", "DIR", "Where squeue and its kin are (default the PATH, or the usual places)"},
@@ -138,6 +110,9 @@ std::vector<Setting> ServerSettings(ServerOptions& server) {
   };
   std::ranges::move(AccessSettings(server.access), std::back_inserter(settings));
   std::ranges::move(TlsSettings(server.tls), std::back_inserter(settings));
+  std::ranges::move(PrometheusSettings(server.prometheus), std::back_inserter(settings));
+  std::ranges::move(CloudWatchSettings(server.outputs.cloudwatch), std::back_inserter(settings));
+  std::ranges::move(FsxSettings(cloud), std::back_inserter(settings));
   std::ranges::move(AlertSettings(server.alerts), std::back_inserter(settings));
   return settings;
 }
@@ -153,7 +128,7 @@ std::vector<Setting> AgentSettings(Config& config) {
   AgentOptions& agent = config.agent;
   CollectOptions& collect = agent.collect;
   Roots& roots = collect.roots;
-  return {
+  std::vector<Setting> settings = {
       ScalarSetting({"listen", "ADDR", "The address of /metrics (default :9470)"}, agent.listen,
                     ParseListenAddress),
       PushSetting(agent.push),
@@ -169,9 +144,7 @@ std::vector<Setting> AgentSettings(Config& config) {
       ScalarSetting({"node", "NAME", "This node's name in Slurm (default the short host name)"},
                     agent.collect.node, ParseText),
       ScalarSetting(kClusterFlag, agent.cluster, ParseText),
-      ScalarSetting(
-          {"queue-size", "SIZE", "The disk that unsent samples may take for each URL (default 256MiB)"},
-          agent.queue.disk_bytes, ParseSpace),
+      ScalarSetting(kQueueSizeFlag, agent.queue.disk_bytes, ParseSpace),
       ScalarSetting({"once", "", "Print one scrape and exit"}, config.once, ParseSwitch),
       ScalarSetting({"procfs", "DIR", "Default /proc"}, roots.procfs, ParseText),
       ScalarSetting({"sysfs", "DIR", "Default /sys"}, roots.sysfs, ParseText),
@@ -208,7 +181,11 @@ std::vector<Setting> AgentSettings(Config& config) {
       ScalarSetting(
           {"neuron-monitor", "FILE", "The program to run (default the PATH's, or /opt/aws/neuron/bin's)"},
           collect.neuron.monitor, ParseText),
+      ScalarSetting(kAwsRegionFlag, config.agent_aws.region, ParseText),
+      ScalarSetting(kAwsProfileFlag, config.agent_aws.profile, ParseText),
   };
+  std::ranges::move(CloudWatchSettings(agent.cloudwatch), std::back_inserter(settings));
+  return settings;
 }
 
 // As flags. Where the server and the agent have one of the same name, it sets both.
@@ -229,13 +206,116 @@ Status AssignToken(Config& config) {
   std::vector<PushTarget>& targets = config.agent.push;
   if (config.token_file.empty()) return {};
   if (targets.size() == 1) {
-    targets.front().token_file = config.token_file;
+    targets.front().remote.token_file = config.token_file;
     return {};
   }
   if (targets.empty()) return Invalid("--token-file is for the URL of --push, and there is none");
   return Invalid(
       "--token-file would send one token to {} URLs; give each its own token_file under 'push:' in --config",
       targets.size());
+}
+
+// The `remote_write` blocks of a file.
+struct WriteBlocks {
+  std::vector<PushTarget> server;
+  std::vector<PushTarget> agent;
+  std::vector<PushTarget> top;
+  bool has_server_section = false;
+};
+
+// The block of a program that does not run is passed over: it may name files that only another machine has.
+Setting ProgramSection(std::string name, std::vector<Setting> settings, std::vector<PushTarget>& targets,
+                       bool runs) {
+  settings.push_back(RemoteWriteSetting(targets));
+  if (!runs) settings.back().set = [](const YamlNode&) { return Status(); };
+  return Section(std::move(name), std::move(settings));
+}
+
+Status ApplyConfigFile(Program program, const std::string& path, Config& config, WriteBlocks& blocks) {
+  Setting server =
+      ProgramSection("server", ServerSettings(config.server), blocks.server, program != Program::kAgent);
+  server.set = [&blocks, set = server.set](const YamlNode& map) {
+    blocks.has_server_section = true;
+    return set(map);
+  };
+  const std::vector<Setting> sections = {
+      server, ProgramSection("agent", AgentSettings(config), blocks.agent, program != Program::kServer),
+      ScalingSection(config.server.scaling), Section("findings", FindingSettings(config.server.findings)),
+      RemoteWriteSetting(blocks.top)};
+  RETURN_IF_ERROR(ApplyFile(sections, path));
+  if (const Status rules = CheckRunRules(config.server.findings.runs); !rules)
+    return Wrap(path, rules.error());
+  return {};
+}
+
+// --token-file and --ca-file are for --push alone, so the blocks join it only after those.
+Status GatherTargets(Program program, WriteBlocks blocks, Config& config) {
+  std::vector<PushTarget>& of_agent = config.agent.push;
+  std::vector<PushTarget>& of_server = config.server.outputs.remote_write;
+  if (program != Program::kServer) RETURN_IF_ERROR(AssignToken(config));
+  for (PushTarget& target : of_agent) {
+    if (target.remote.ca_file.empty()) target.remote.ca_file = config.ca_file;
+  }
+  if (program == Program::kAgent && !blocks.top.empty() && blocks.has_server_section && !of_agent.empty()) {
+    return Invalid(
+        "both the server and the agent would take the remote_write at the top of the config, and each sample "
+        "would arrive twice; indent it under 'server:' or under 'agent:'");
+  }
+  of_server = std::move(blocks.server);
+  std::ranges::move(blocks.agent, std::back_inserter(of_agent));
+  std::ranges::move(blocks.top, std::back_inserter(program == Program::kAgent ? of_agent : of_server));
+  return {};
+}
+
+bool IsOwnAddress(const Url& url, const ListenAddress& listen) {
+  const bool on_loopback = IsLoopback(url.host) && IsLoopback(LocallyReachable(listen).host);
+  const bool by_name = Cut(url.host, ".").first == ShortHostName() && !IsLoopback(listen.host);
+  return url.port == std::to_string(listen.port) && (on_loopback || by_name || url.host == listen.host);
+}
+
+Status CheckForwarding(Program program, Config& config) {
+  ServerOptions& server = config.server;
+  std::vector<PushTarget>& targets = server.outputs.remote_write;
+  RETURN_IF_ERROR(CheckTargets(targets));
+  for (const PushTarget& target : targets) {
+    ASSIGN_OR_RETURN(const Url url, ParseUrl(target.remote.url));
+    if (IsOwnAddress(url, server.listen))
+      return Invalid("remote_write: {} is this server itself; remove that target", WithoutQuery(url.display));
+    const auto is_same = [&](const PushTarget& other) {
+      return other.remote.url == target.remote.url && other.name == target.name;
+    };
+    if (program == Program::kBoth && std::ranges::any_of(config.agent.push, is_same)) {
+      return Invalid(
+          "both the agent and the server would send each sample to {}; keep the server's target alone",
+          WithoutQuery(url.display));
+    }
+  }
+
+  const Remote& source = server.prometheus.remote;
+  if (source.url.empty()) return {};
+  if (const Status fits = CheckRemote(source); !fits) return Wrap("prometheus", fits.error());
+  ASSIGN_OR_RETURN(const Url queried, ParseUrl(source.url));
+  std::ranges::stable_partition(targets, [&](const PushTarget& target) {
+    return ParseUrl(target.remote.url).value_or(Url{}).display.starts_with(WithoutQuery(queried.display));
+  });
+  server.outputs.first_is_store = true;
+  return {};
+}
+
+void SpreadAwsDefaults(Program program, Config& config) {
+  ServerOptions& server = config.server;
+  InheritAws(server.prometheus.remote, server.cloud.aws);
+  InheritAws(server.outputs.cloudwatch.aws, server.cloud.aws);
+  for (PushTarget& target : server.outputs.remote_write) InheritAws(target.remote, server.cloud.aws);
+
+  config.agent_aws.environment = server.cloud.aws.environment;
+  if (program == Program::kBoth) InheritAws(config.agent_aws, server.cloud.aws);
+  InheritAws(config.agent.cloudwatch.aws, config.agent_aws);
+  for (PushTarget& target : config.agent.push) InheritAws(target.remote, config.agent_aws);
+
+  for (cloudwatch::Options* output : {&server.outputs.cloudwatch, &config.agent.cloudwatch}) {
+    if (output->enabled()) output->aws.fallback_region = aws::LocalRegion(aws::ResourceConfigPath());
+  }
 }
 
 // A tree that is not there is a slip, and would otherwise look like a machine with nothing on it.
@@ -258,6 +338,7 @@ std::vector<Flag> FlagsOf(Program program) {
   std::vector<Flag> flags = {{"config", "FILE", "Read settings from this YAML file; flags override it"}};
   Config unused;
   for (const Setting& setting : SettingsOf(program, unused)) {
+    if (setting.flag.help.empty()) continue;
     if (std::ranges::find(flags, setting.flag.name, &Flag::name) == flags.end())
       flags.push_back(setting.flag);
   }
@@ -272,26 +353,23 @@ Result<Config> LoadConfig(Program program, const Arguments& arguments) {
   config.agent.collect.nvml_helper = {{"/proc/self/exe", std::string(kNvmlHelperCommand)}, Environment()};
   if (program == Program::kBoth) config.agent.listen.host = "127.0.0.1";
 
-  if (arguments.Has("config")) {
-    const std::vector<Setting> sections = {
-        Section("server", ServerSettings(config.server)), Section("agent", AgentSettings(config)),
-        ScalingSection(config.server.scaling), Section("findings", FindingSettings(config.server.findings))};
-    RETURN_IF_ERROR(ApplyFile(sections, arguments.Value("config")));
-    if (const Status rules = CheckRunRules(config.server.findings.runs); !rules)
-      return Wrap(arguments.Value("config"), rules.error());
-  }
+  WriteBlocks blocks;
+  if (arguments.Has("config"))
+    RETURN_IF_ERROR(ApplyConfigFile(program, arguments.Value("config"), config, blocks));
   RETURN_IF_ERROR(ApplyFlags(SettingsOf(program, config), arguments));
+  RETURN_IF_ERROR(GatherTargets(program, std::move(blocks), config));
+  SpreadAwsDefaults(program, config);
+  if (program != Program::kAgent) RETURN_IF_ERROR(CheckForwarding(program, config));
   if (program == Program::kServer) return config;
 
+  if (program == Program::kBoth)
+    cloudwatch::ShareCap(config.agent.cloudwatch, config.server.outputs.cloudwatch);
   if (config.agent.data_folder.empty()) {
     config.agent.data_folder = program == Program::kBoth ? config.server.data_folder : DefaultDataFolder();
   }
   config.agent.collect.data_folder = config.once ? "" : config.agent.data_folder;
   config.agent.collect.neuron.read_to_end = config.once;
-  RETURN_IF_ERROR(AssignToken(config));
-  for (PushTarget& target : config.agent.push) {
-    if (target.ca_file.empty()) target.ca_file = config.ca_file;
-  }
+  RETURN_IF_ERROR(CheckTargets(config.agent.push));
   RETURN_IF_ERROR(CheckRoots(config.agent.collect.roots));
   return config;
 }

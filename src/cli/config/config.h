@@ -16,8 +16,9 @@ enum class Program : uint8_t { kServer, kAgent, kBoth };
 struct Config {
   ServerOptions server;
   AgentOptions agent;
-  std::string token_file;  // For the agent's one target.
-  std::string ca_file;     // For those of its targets that have none of their own.
+  std::string token_file;        // For the agent's one target.
+  std::string ca_file;           // For those of its targets that have none of their own.
+  aws::ClientOptions agent_aws;  // The region, profile and environment of all that the agent sends to AWS.
   bool once = false;
 };
 

@@ -23,14 +23,14 @@ TEST(Config, FlagsOverrideTheFileAndInUpSetBothParts) {
   EXPECT_EQ(config.agent.data_folder, "/d");
   EXPECT_EQ(FormatListenAddress(config.agent.listen), "127.0.0.1:9470");
   ASSERT_EQ(config.agent.push.size(), 1);
-  EXPECT_EQ(config.agent.push[0].url, "http://localhost/b");
+  EXPECT_EQ(config.agent.push[0].remote.url, "http://localhost/b");
 }
 
 TEST(Config, EachTargetHasItsOwnToken) {
   const Config config =
       Must(Load("agent:\n  push:\n  - {url: 'http://localhost/a', token_file: t}\n  - http://localhost/b\n"));
-  EXPECT_EQ(config.agent.push.at(0).token_file, "t");
-  EXPECT_EQ(config.agent.push.at(1).token_file, "");
+  EXPECT_EQ(config.agent.push.at(0).remote.token_file, "t");
+  EXPECT_EQ(config.agent.push.at(1).remote.token_file, "");
 }
 
 TEST(Config, ReadsFilesAsTheyAreSaved) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 namespace fleetlens {
@@ -11,6 +12,7 @@ namespace {
 using Kind = YamlNode::Kind;
 
 constexpr std::string_view kSectionValue = "SECTION";
+constexpr std::string_view kBlockValue = "BLOCK";
 
 std::string KeyOf(const Setting& setting) {
   std::string key = setting.flag.name;
@@ -20,16 +22,21 @@ std::string KeyOf(const Setting& setting) {
 
 std::unexpected<Error> UnknownKey(std::span<const Setting> settings, const YamlNode& entry) {
   std::vector<std::string> keys;
-  for (const Setting& setting : settings) keys.push_back(KeyOf(setting));
+  std::vector<std::string> section_keys;
+  for (const Setting& setting : settings) {
+    keys.push_back(KeyOf(setting));
+    if (setting.flag.value_name == kSectionValue) section_keys.push_back(keys.back());
+  }
   const std::vector<std::string_view> views(keys.begin(), keys.end());
   const bool sections = settings.front().flag.value_name == kSectionValue;
-  return Invalid("line {}: unknown key '{}'; did you mean '{}'?{}", entry.line, entry.key,
-                 Nearest(entry.key, views),
-                 sections ? fmt::format(" Settings go, indented, under '{}:'", Join(keys, ":' or '")) : "");
+  return Invalid(
+      "line {}: unknown key '{}'; did you mean '{}'?{}", entry.line, entry.key, Nearest(entry.key, views),
+      sections ? fmt::format(" Settings go, indented, under '{}:'", Join(section_keys, ":' or '")) : "");
 }
 
 Status ApplyEntry(const Setting& setting, const YamlNode& entry) {
-  if (setting.flag.value_name == kSectionValue) return setting.set(entry);
+  if (setting.flag.value_name == kSectionValue || setting.flag.value_name == kBlockValue)
+    return setting.set(entry);
   if (entry.kind == Kind::kNull) return Invalid("it has no value; give it one, or remove the line");
   if (setting.flag.repeatable && entry.kind != Kind::kList) {
     return setting.set({.kind = Kind::kList, .line = entry.line, .children = {entry}});
@@ -38,6 +45,19 @@ Status ApplyEntry(const Setting& setting, const YamlNode& entry) {
     return Invalid("it takes one value; put that in quotes if it starts with [ or {{");
   }
   return setting.set(entry);
+}
+
+std::string Located(const YamlNode& entry, std::string_view message) {
+  if (message.starts_with("line ")) return std::string(message);  // From a map within.
+  return fmt::format("line {}: {}{}{}", entry.line, entry.key, entry.key.empty() ? "" : ": ", message);
+}
+
+Status ApplyKey(std::span<const Setting> settings, const YamlNode& entry) {
+  const auto setting = std::ranges::find(settings, entry.key, KeyOf);
+  if (setting == settings.end()) return UnknownKey(settings, entry);
+  const Status applied = ApplyEntry(*setting, entry);
+  if (!applied) return Invalid("{}", Located(entry, applied.error().message));
+  return {};
 }
 
 }  // namespace
@@ -83,14 +103,7 @@ Status ApplyKeys(std::span<const Setting> settings, const YamlNode& map) {
   if (map.kind == Kind::kNull) return {};
   if (map.kind != Kind::kMap)
     return Invalid("line {}: expected lines like 'key: value', with a space after the colon", map.line);
-  for (const YamlNode& entry : map.children) {
-    const auto setting = std::ranges::find(settings, entry.key, KeyOf);
-    if (setting == settings.end()) return UnknownKey(settings, entry);
-    Status applied = ApplyEntry(*setting, entry);
-    if (applied) continue;
-    if (applied.error().message.starts_with("line ")) return applied;  // From a map within.
-    return Invalid("line {}: {}: {}", entry.line, entry.key, applied.error().message);
-  }
+  for (const YamlNode& entry : map.children) RETURN_IF_ERROR(ApplyKey(settings, entry));
   return {};
 }
 
@@ -106,6 +119,50 @@ Status ApplyFile(std::span<const Setting> settings, const std::string& path) {
 Setting Section(std::string name, std::vector<Setting> settings) {
   return {{std::move(name), std::string(kSectionValue)},
           [settings = std::move(settings)](const YamlNode& map) { return ApplyKeys(settings, map); }};
+}
+
+void Problems::Add(const YamlNode& entry, std::string_view message) {
+  messages_.push_back(Located(entry, message));
+}
+
+Status Problems::status() const {
+  if (messages_.empty()) return {};
+  return Invalid("{}", Join(messages_, ". Also "));
+}
+
+Status ApplyEveryKey(std::span<const Setting> settings, const YamlNode& map) {
+  if (map.kind != Kind::kMap) return ApplyKeys(settings, map);
+  Problems problems;
+  for (const YamlNode& entry : map.children) {
+    if (const Status applied = ApplyKey(settings, entry); !applied)
+      problems.Add(entry, applied.error().message);
+  }
+  return problems.status();
+}
+
+Setting Block(std::string name, std::function<Status(const YamlNode&)> set) {
+  return {{std::move(name), std::string(kBlockValue)}, std::move(set)};
+}
+
+Setting Unsupported(std::string name, std::string instead) {
+  return Block(std::move(name), [instead = std::move(instead)](const YamlNode&) -> Status {
+    return Invalid("this is not supported; {}", instead);
+  });
+}
+
+Setting OnlyAs(std::string name, std::string value, std::string instead) {
+  return Block(std::move(name),
+               [value = std::move(value), instead = std::move(instead)](const YamlNode& entry) -> Status {
+                 if (ToLower(entry.text) == ToLower(value)) return {};
+                 return Invalid("only '{}' is supported; {}", value, instead);
+               });
+}
+
+Setting Ignored(std::string name, std::string reason) {
+  return Block(std::move(name), [reason = std::move(reason)](const YamlNode& entry) -> Status {
+    LogWarning("line {} of the config: {} is ignored: {}", entry.line, entry.key, reason);
+    return {};
+  });
 }
 
 }  // namespace fleetlens

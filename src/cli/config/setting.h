@@ -14,7 +14,7 @@
 namespace fleetlens {
 
 struct Setting {
-  Flag flag;  // The key is its name with underscores for dashes.
+  Flag flag;  // The key is its name with underscores for dashes. Without help, it is a key alone.
 
   // Takes the value: a scalar, or for a repeatable setting a list, which replaces any earlier one.
   // A flag's value has no line.
@@ -63,5 +63,34 @@ Status ApplyFile(std::span<const Setting> settings, const std::string& path);
 
 // A setting whose value is a map of others.
 Setting Section(std::string name, std::vector<Setting> settings);
+
+// The rest is for text that is pasted from another program's config, where several things may be wrong at
+// once.
+
+// Gathers errors, to give them as one.
+class Problems {
+ public:
+  // Unless the message starts with a line of its own, it gets the entry's line and key.
+  void Add(const YamlNode& entry, std::string_view message);
+  Status status() const;
+
+ private:
+  std::vector<std::string> messages_;
+};
+
+// Like ApplyKeys, but it goes on after an error, and names them all.
+Status ApplyEveryKey(std::span<const Setting> settings, const YamlNode& map);
+
+// A key whose value `set` gets as it is, whatever its kind.
+Setting Block(std::string name, std::function<Status(const YamlNode&)> set);
+
+// A key that is an error, since to ignore it would change what happens.
+Setting Unsupported(std::string name, std::string instead);
+
+// A key that is an error unless it has this value.
+Setting OnlyAs(std::string name, std::string value, std::string instead);
+
+// A key that is harmless, and only logged.
+Setting Ignored(std::string name, std::string reason);
 
 }  // namespace fleetlens

@@ -2,6 +2,8 @@
 
 import struct
 import threading
+from dataclasses import dataclass
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import snappy
@@ -9,6 +11,7 @@ import snappy
 from harness.programs import http
 
 HEADERS = {"Content-Type": "application/x-protobuf", "Content-Encoding": "snappy"}
+STALE = struct.unpack("<d", struct.pack("<Q", 0x7FF0000000000002))[0]
 
 
 def _varint(number):
@@ -69,12 +72,31 @@ def decode(body):
     return samples
 
 
-class Sink(ThreadingHTTPServer):
-    """A target that answers with `status`, and keeps what it accepts."""
+def is_stale(value):
+    return struct.pack("<d", value) == struct.pack("<d", STALE)
 
-    def __init__(self):
+
+@dataclass
+class Request:
+    headers: Message
+    size: int
+    samples: list
+
+
+class Sink(ThreadingHTTPServer):
+    """A target that answers with `status` and `reply_headers`, once `open` is set, and keeps what it accepts.
+
+    `samples` and `stale` hold (labels, milliseconds, value). `tls` is a server's SSLContext.
+    """
+
+    def __init__(self, tls=None):
         self.status = 204
+        self.reply_headers = {}
+        self.open = threading.Event()
+        self.open.set()
         self.samples = []
+        self.stale = []
+        self.requests = []
         self.authorizations = []
         sink = self
 
@@ -82,18 +104,34 @@ class Sink(ThreadingHTTPServer):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 status = sink.status
-                if status == 204:
-                    sink.samples += decode(body)
                 sink.authorizations.append(self.headers["Authorization"])
+                sink.open.wait()
+                if status == 204:
+                    samples = decode(body)
+                    sink.requests.append(Request(self.headers, len(body), samples))
+                    sink.stale += [sample for sample in samples if is_stale(sample[2])]
+                    sink.samples += [sample for sample in samples if not is_stale(sample[2])]
                 self.send_response(status)
+                for header in sink.reply_headers.items():
+                    self.send_header(*header)
                 self.end_headers()
 
             def log_message(self, *_):
                 pass
 
         super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/write"
-        threading.Thread(target=self.serve_forever, daemon=True).start()
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}/write"
+        threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.open.set()
+        self.shutdown()
+        self.server_close()
 
     def times(self, metric="fleetlens_node_info"):
         return [time for labels, time, _ in self.samples if labels["__name__"] == metric]
+
+    def names(self):
+        return {labels["__name__"] for labels, _, _ in self.samples}
