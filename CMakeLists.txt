@@ -10,6 +10,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Unity.cmake)
 include(cmake/Library.cmake)
 include(cmake/Page.cmake)
+include(cmake/Deploy.cmake)
 
 if(FLEETLENS_TESTS)
   enable_testing()
@@ -17,7 +18,8 @@ if(FLEETLENS_TESTS)
 endif()
 
 # In the order of docs/architecture.md: a folder uses only those before it.
-foreach(folder base model net prom slurm aws collect store analysis history alert scale agent server demo cli)
+foreach(folder base model net aws prom slurm collect cloudwatch store analysis history alert scale agent server demo
+               setup cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bench)

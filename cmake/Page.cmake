@@ -31,7 +31,8 @@ function(fleetlens_embed_page target)
     COMMAND ${CMAKE_COMMAND} -E env NODE_PATH=${work}/node_modules
             node_modules/.bin/esbuild ${web}/src/main.tsx --outfile=page.js --bundle --minify --format=esm
             --target=es2022 --log-level=warning
-    COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DOUTPUT=page_files.cpp -P ${embed}
+    COMMAND ${CMAKE_COMMAND} "-DFILES=${files}" -DHEADER=server/page/files.h -DTYPE=PageFile
+            -DOUTPUT=page_files.cpp -P ${embed}
     DEPENDS ${work}/installed ${sources} ${web}/tsconfig.json ${embed}
     WORKING_DIRECTORY ${work}
     COMMENT "Bundling the web page"

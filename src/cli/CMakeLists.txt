@@ -1,5 +1,5 @@
 fleetlens_library(cli
-  PUBLIC fleetlens_agent fleetlens_demo fleetlens_server
+  PUBLIC fleetlens_agent fleetlens_demo fleetlens_server fleetlens_setup
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
   COLD .)
 

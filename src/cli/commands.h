@@ -27,5 +27,7 @@ CommandSpec WasteCommand();
 CommandSpec TraceCommand();
 CommandSpec ImportCommand();
 CommandSpec ScaleCommand();
+CommandSpec GenerateCommand();
+CommandSpec GrafanaCommand();
 
 }  // namespace fleetlens

@@ -6,8 +6,9 @@
 int main(int argc, char** argv) {
   using namespace fleetlens;  // NOLINT(google-build-using-namespace)
   if (argc == 2 && argv[1] == kNvmlHelperCommand) return RunNvmlHelper();
-  return RunCommandLine({UpCommand(), DemoCommand(), ServerCommand(), AgentCommand(), JobsCommand(),
-                         JobCommand(), NodesCommand(), NodeCommand(), AlertsCommand(), WasteCommand(),
-                         TraceCommand(), ImportCommand(), ScaleCommand()},
-                        argc, argv);
+  return RunCommandLine(
+      {UpCommand(), DemoCommand(), ServerCommand(), AgentCommand(), JobsCommand(), JobCommand(),
+       NodesCommand(), NodeCommand(), AlertsCommand(), WasteCommand(), TraceCommand(), ImportCommand(),
+       ScaleCommand(), GenerateCommand(), GrafanaCommand()},
+      argc, argv);
 }

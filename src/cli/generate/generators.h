@@ -1,0 +1,13 @@
+// The subcommands of `generate` that have files of their own.
+#pragma once
+
+#include "cli/command_line.h"
+
+namespace fleetlens {
+
+CommandSpec GeneratePrometheusCommand();
+CommandSpec GenerateIamCommand();
+CommandSpec GenerateGrafanaCommand();
+CommandSpec GenerateDashboardsCommand();
+
+}  // namespace fleetlens
