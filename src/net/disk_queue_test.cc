@@ -75,6 +75,31 @@ TEST(DiskQueue, DropsTheOldestAtItsBound) {
   EXPECT_EQ(rest.back(), Numbered(99));
 }
 
+TEST(DiskQueue, GivesSeveralAtOnceAndRemovesOnlyThose) {
+  const TempFolder folder;
+  DiskQueue queue = Must(DiskQueue::Open(folder.path(), {.disk_bytes = 1000}));
+  for (int i = 0; i < 4; ++i) Must(queue.Push(Numbered(i)));
+  EXPECT_THAT(queue.Oldest(250), ElementsAre(Numbered(0), Numbered(1), Numbered(2)));
+  Must(queue.Spill());
+  Must(queue.Push(Numbered(4)));
+  queue.Pop();
+  EXPECT_THAT(Drain(queue), ElementsAre(Numbered(3), Numbered(4)));
+}
+
+TEST(DiskQueue, CanRefuseInPlaceOfDropping) {
+  const TempFolder folder;
+  size_t taken = 0;
+  {
+    DiskQueue queue = Must(DiskQueue::Open(folder.path(), {.disk_bytes = 1000}));
+    while (queue.PushToDisk(Numbered(static_cast<int>(taken)))) ++taken;
+  }
+  DiskQueue queue = Must(DiskQueue::Open(folder.path(), {}));
+  const std::vector<std::string> records = Drain(queue);
+  EXPECT_GT(taken, 5);
+  ASSERT_EQ(records.size(), taken);
+  EXPECT_EQ(records.front(), Numbered(0));
+}
+
 TEST(DiskQueue, SkipsARecordThatACrashCut) {
   const TempFolder folder;
   {
