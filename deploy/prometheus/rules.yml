@@ -91,6 +91,7 @@ groups:
         expr: |
           count by (cluster, url) (
             increase(fleetlens_push_dropped_bytes_total[15m]) > 0
+              or increase(fleetlens_push_dropped_samples_total[15m]) > 0
               or increase(fleetlens_push_requests_total{outcome="rejected"}[15m]) > 0
           )
         labels:

@@ -139,6 +139,7 @@ tests:
     input_series:
       - {series: 'fleetlens_push_dropped_bytes_total{cluster="bad", node="g1", url="full"}', values: 0x4 900x30}
       - {series: 'fleetlens_push_requests_total{cluster="bad", node="g1", url="strict", outcome="rejected"}', values: 0x4 1x30}
+      - {series: 'fleetlens_push_dropped_samples_total{cluster="bad", url="timely", reason="too_old"}', values: 0x4 7x30}
       - {series: 'fleetlens_push_requests_total{cluster="c", node="g1", url="slow", outcome="failed"}', values: 0+1x35}
     alert_rule_test:
       - {alertname: FleetlensSamplesLost, eval_time: 4m}
@@ -153,6 +154,10 @@ tests:
           - exp_labels: {cluster: bad, url: strict, severity: warning}
             exp_annotations:
               summary: "bad: samples for strict were dropped"
+              advice: *lost
+          - exp_labels: {cluster: bad, url: timely, severity: warning}
+            exp_annotations:
+              summary: "bad: samples for timely were dropped"
               advice: *lost
 
   - name: samples that the server drops

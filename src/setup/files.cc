@@ -50,6 +50,7 @@ Result<std::vector<std::string>> WriteFiles(std::span<const File> files, bool fo
       if (!IsRegularFile(file.path))
         return Invalid("{} is not a plain file; choose another --output", file.path);
       ASSIGN_OR_RETURN(const std::string old, ReadFile(file.path));
+      // As two strings, GCC 12 sees a read beyond the end that is not there.
       if (std::string_view(old) == file.content) continue;
       if (!old.empty()) differing.push_back(file.path);
     }

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "model/signal_table.h"
+#include "net/http_client.h"
 #include "setup/files.h"
 
 namespace fleetlens::setup {
@@ -61,18 +62,17 @@ bool Reaches(const std::vector<std::string>& targets, const BaseUrl& place) {
 }
 
 // Agents often know the server by another name than Prometheus does.
-bool AgentsFeedServer(const PrometheusOptions& options) {
-  return Reaches(options.own.agent_targets, options.server) ||
-         std::ranges::any_of(options.own.agent_targets, [&](const std::string& target) {
-           return ParseBaseUrl(target).value_or(BaseUrl()).port == std::to_string(options.own.server_port);
-         });
+bool IsOurServer(const std::string& target, const PrometheusOptions& options) {
+  return Reaches({target}, options.server) ||
+         ParseBaseUrl(target).value_or(BaseUrl()).port == std::to_string(options.own.server_port);
 }
 
 Status CheckRoutes(const PrometheusOptions& options) {
   const OwnRoutes& own = options.own;
   const bool feeds = !options.write_token_file.empty();
   const bool nodes = !options.exporters.empty();
-  const bool agents_feed = AgentsFeedServer(options);
+  const bool agents_feed = std::ranges::any_of(
+      own.agent_targets, [&](const std::string& target) { return IsOurServer(target, options); });
   if (!nodes && !options.scrape_server)
     return Invalid("that leaves nothing to scrape; name something in --scrape");
   if (feeds && !nodes) return Invalid("--feed-server sends the nodes' series, and --scrape names none");
@@ -105,9 +105,10 @@ std::string TrustKeys(const PrometheusOptions& options, std::string_view indent)
 std::string ServerKeys(const PrometheusOptions& options, const std::string& token_file,
                        std::string_view indent) {
   std::string keys = options.server.scheme == "https" ? TrustKeys(options, indent) : "";
-  if (!token_file.empty())
-    keys += fmt::format("{0}authorization:\n{0}  credentials_file: {1}\n", indent, YamlString(token_file));
-  return keys;
+  if (token_file.empty()) return keys;
+  // The type is the default, but Prometheus 2.42 does not fill it in for http_sd.
+  return keys + fmt::format("{0}authorization:\n{0}  type: Bearer\n{0}  credentials_file: {1}\n", indent,
+                            YamlString(token_file));
 }
 
 std::string NodeJob(const PrometheusOptions& options, const Exporter& exporter) {
@@ -206,7 +207,7 @@ std::string WriteToWorkspace(const PrometheusOptions& options, const BaseUrl& wo
       "  # Neither the agents nor the server may send what is scraped here to this workspace too.\n"
       "  - name: managed-prometheus\n"
       "    url: {}\n"
-      "    sigv4:\n"
+      "    sigv4:  # Debian 12's build of Prometheus ignores this.\n"
       "      region: {}\n"
       "    queue_config:\n"
       "      max_samples_per_send: 1000\n"
@@ -264,6 +265,21 @@ Result<std::string> PrometheusConfig(const PrometheusOptions& options) {
   if (!options.write_token_file.empty()) config += WriteToServer(options);
   if (options.workspace) config += WriteToWorkspace(options, *options.workspace);
   return config;
+}
+
+std::vector<std::string> WarningsOfRoutes(const PrometheusOptions& options) {
+  std::vector<std::string> warnings;
+  const auto warn = [&](const std::vector<std::string>& targets, std::string_view sender,
+                        std::string_view cure) {
+    for (const std::string& target : targets) {
+      if (IsOurServer(target, options) || !WorkspaceId(target).empty()) continue;
+      warnings.push_back(fmt::format("{} to {}; if that is this Prometheus, series will arrive twice, so {}",
+                                     sender, ParseUrl(target).value_or(Url()).display, cure));
+    }
+  };
+  if (!options.exporters.empty()) warn(options.own.agent_targets, "the agents push", "use --scrape none");
+  warn(options.own.server_targets, "the server sends", "scrape only what it neither has nor receives");
+  return warnings;
 }
 
 }  // namespace fleetlens::setup

@@ -58,4 +58,7 @@ struct PrometheusOptions {
 // Refuses what Prometheus would, and whatever would make a series arrive twice.
 Result<std::string> PrometheusConfig(const PrometheusOptions& options);
 
+// Where fleetlens pushes to something that may be this very Prometheus, whose address is not known here.
+std::vector<std::string> WarningsOfRoutes(const PrometheusOptions& options);
+
 }  // namespace fleetlens::setup

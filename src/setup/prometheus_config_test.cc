@@ -67,6 +67,15 @@ TEST(PrometheusConfig, RefusesToSendWhatFleetlensSends) {
   EXPECT_TRUE(PrometheusConfig(managed));
 }
 
+TEST(PrometheusConfig, WarnsOfATargetThatMayBeItself) {
+  PrometheusOptions options = Scraping({"agent"});
+  options.own.agent_targets = {"http://head:8470/api/v1/write",
+                               "http://ana:secret@metrics:9090/api/v1/write"};
+  EXPECT_THAT(WarningsOfRoutes(options), testing::ElementsAre(HasSubstr("push to http://metrics:9090/")));
+  options.exporters.clear();
+  EXPECT_THAT(WarningsOfRoutes(options), testing::IsEmpty());
+}
+
 TEST(PrometheusConfig, AgentModeNeedsSomewhereToSendAndHasNoRules) {
   PrometheusOptions options = Scraping({"agent"});
   options.agent_mode = true;

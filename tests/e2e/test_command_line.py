@@ -31,6 +31,13 @@ COMMANDS = [
         for action in ["status", "down", "up", "add-group", "delete-group", "replace", "reboot"]
     ),
     *(f"scale {action}" for action in ["resume", "abort", "history", "reset-breaker"]),
+    "generate",
+    *(
+        f"generate {what}"
+        for what in ["prometheus", "rules", "grafana", "dashboards", "iam", "cloudformation"]
+    ),
+    "grafana",
+    "grafana push",
 ]
 
 

@@ -129,6 +129,7 @@ Status RunGeneratePrometheus(const Arguments& arguments) {
   }
   ASSIGN_OR_RETURN(std::string config, setup::PrometheusConfig(options));
   RETURN_IF_ERROR(EmitFile(arguments, {"prometheus.yml", std::move(config)}));
+  for (const std::string& warning : setup::WarningsOfRoutes(options)) PrintNote(warning);
   if (options.token_file.empty() && !IsLoopback(options.server.host))
     PrintNote(
         "unless the server lets anyone read, add --token-file, with the path of a copy of viewer.token");
