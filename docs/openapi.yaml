@@ -7,11 +7,15 @@ info:
     null. Later releases may add fields and enum values. A parameter that a route does not know is a 400.
     A viewer who may see only their own jobs still sees every node, its load, its faults and the scheduler's reason
     for its state, and the queue's totals. Another user's job is a 404, and is left out of every other answer.
+    While a server with --prometheus cannot read it, jobs/{id}, nodes, nodes/{key}, overview, storage and fabric answer
+    from the ledger, with the reason percent-encoded in the header x-fleetlens-series-error; series, charts, import and
+    scaling/activity answer 503.
 security: [{ token: [] }, {}]
 paths:
   /api/v1/write:
     post:
       summary: Prometheus remote write 1.0. A 204 means that the samples are stored; its x-fleetlens-wants header tells our agent to send only signals.
+      description: With --prometheus the samples are only forwarded, and without a remote_write target that is a 503.
       security: [{ token: [] }]
       requestBody: { content: { application/x-protobuf: {} } }
       responses:
@@ -265,7 +269,7 @@ paths:
                   totals:
                     properties:
                       nodes: *integer
-                      reporting: *integer
+                      reporting: { type: [integer, "null"], description: Null while Prometheus cannot be read }
                       accelerators: *integer
                       accelerators_allocated: *count
                       utilization: { type: [number, "null"], description: The mean of the accelerators that report }
@@ -283,7 +287,7 @@ paths:
                         partitions: &strings { type: array, items: *string }
                         instance_id: *text
                         instance_type: *text
-                        reporting: { type: boolean }
+                        reporting: { type: [boolean, "null"] }
                         last_seen: *time
                         ongoing: { $ref: "#/components/schemas/Troubles" }
                         jobs: &jobs
@@ -309,7 +313,10 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /api/v1/storage:
     get:
-      summary: File systems, and each reporting node's traffic to storage, as they are now.
+      summary: File systems, and each reporting node's traffic to storage, as they are now; FSx for Lustre also over time.
+      parameters:
+        - { name: from, in: query, schema: { $ref: "#/components/schemas/Moment" }, description: "Of the FSx history; 24 hours before to" }
+        - { name: to, in: query, schema: { $ref: "#/components/schemas/Moment" }, description: Now }
       responses:
         "200":
           description: The fullest file system first, and nodes in natural order
@@ -333,6 +340,7 @@ paths:
                         used: *number
                         inodes_used: *number
                   filesystems_omitted: *integer
+                  fsx: { type: array, items: { $ref: "#/components/schemas/Fsx" }, description: "Those of --fsx, by id" }
                   nodes:
                     type: array
                     items:
@@ -705,6 +713,30 @@ paths:
                   next_cursor: *text
                   currency: *text
         default: { $ref: "#/components/responses/Error" }
+  /api/v1/discovery:
+    get:
+      summary: The nodes that are up, as targets for Prometheus's http_sd.
+      parameters:
+        - { name: port, in: query, schema: { type: integer, minimum: 1, maximum: 65535, default: 9470 }, description: Of each target }
+        - { name: partition, in: query, schema: *string, description: "Only nodes in one of these, between commas" }
+        - { name: group, in: query, schema: *string, description: "Only nodes in one of these, between commas" }
+      responses:
+        "200":
+          description: One item for each node
+          content:
+            application/json:
+              schema:
+                type: array
+                items:
+                  properties:
+                    targets: { type: array, items: *string, description: "As host:port" }
+                    labels:
+                      description: One that is unknown is left out. Several partitions are joined by commas.
+                      type: object
+                      required: [node]
+                      propertyNames: { enum: [node, cluster, instance_id, instance_type, group, partition] }
+                      additionalProperties: *string
+        default: { $ref: "#/components/responses/Error" }
   /api/v1/status:
     get:
       summary: The server's release, its view of Slurm, and what became of the samples since it started.
@@ -720,7 +752,7 @@ paths:
                   scheduler: *scheduler
                   samples: { additionalProperties: { type: integer } }
                   sources:
-                    description: Those in use of logs, hyperpod_config, hyperpod_api, prices, pricing_api and cloudwatch.
+                    description: Those in use of logs, hyperpod_config, hyperpod_api, prices, pricing_api, cloudwatch and fsx.
                     type: array
                     items: { properties: { name: { type: string }, last_success: *time, error: *text } }
                   checks:
@@ -798,6 +830,34 @@ components:
         Entry i of a line is the mean over the step that starts at from + i × step_seconds. A gap is null, and a line
         that was not measured at all is empty.
       properties: { from: *moment, to: *moment, step_seconds: { type: number }, steps: *integer }
+    Fsx:
+      description: An FSx for Lustre file system, from CloudWatch. Each figure is of its latest minute, and null if that is stale.
+      properties:
+        file_system_id: *string
+        time: { type: [string, "null"], description: The end of the last minute that is known }
+        error: { type: [string, "null"], description: Of the last poll }
+        read_bytes_per_second: *number
+        written_bytes_per_second: *number
+        read_operations_per_second: *number
+        write_operations_per_second: *number
+        metadata_operations_per_second: *number
+        free_bytes: *number
+        fullest_target_free_bytes: *number
+        client_connections: *number
+        history:
+          description: It reaches back 7 days.
+          allOf: [{ $ref: "#/components/schemas/Grid" }]
+          properties:
+            lines:
+              properties:
+                read_bytes_per_second: *means
+                written_bytes_per_second: *means
+                read_operations_per_second: *means
+                write_operations_per_second: *means
+                metadata_operations_per_second: *means
+                free_bytes: *means
+                fullest_target_free_bytes: *means
+                client_connections: *means
     TrafficLines:
       properties:
         disk_read_bytes_per_second: *means
@@ -1085,7 +1145,8 @@ components:
         id: { type: string }
         kind:
           enum: [idle_accelerator, underused_accelerator, hung, straggler, input_bound, out_of_memory, oversized_request, throttled,
-                 hardware_fault, node_silent, node_down, scheduler_unreachable, output_failing, filesystem_full, stray_process]
+                 hardware_fault, node_silent, node_down, scheduler_unreachable, output_failing, filesystem_full, stray_process,
+                 series_unreachable]
         severity: { enum: [info, warning, critical] }
         node: *text
         instance_id: *text
@@ -1141,7 +1202,7 @@ components:
         partitions: { type: array, items: { type: string } }
         instance_id: *text
         instance_type: *text
-        reporting: { type: boolean, description: It has sent samples within three of its intervals }
+        reporting: { type: [boolean, "null"], description: It has sent samples within three of its intervals; null while Prometheus cannot be read }
         last_seen: *time
         ongoing: { $ref: "#/components/schemas/Troubles", description: The node's own ongoing findings }
         cpu: { properties: { count: *count, allocated: *count, busy_cores: *number } }

@@ -20,7 +20,7 @@ aws::FsxFigures MadeUpMinute(Time time) {
   const double day = Seconds(time - AlignDown(time, 24h)) / Seconds(24h);
   const double busy =
       (1 - 0.35 * std::cos(2 * std::numbers::pi * day)) * Random::Of(minute / 90, 1).Between(0.7, 1.3);
-  const double read = 2.4 * kGiB * busy * noise.Between(0.85, 1.15);
+  const double read = 5.0 * kGiB * busy * noise.Between(0.85, 1.15);
   const double written = (minute % 30 < 3 ? 3.0 : 0.1) * kGiB * busy * noise.Between(0.8, 1.2);
   const double free = kFsxBytes * (0.4 - 0.1 * day);
   return {.read_bytes_per_second = read,

@@ -51,6 +51,26 @@ describe("on a server with no agent and no Slurm", needing("chromium"), () => {
     }
   });
 
+  it("an FSx file system that cannot be read says why, and shows no figure as zero", async () => {
+    const server = await lab.fleetlens(
+      "server",
+      "--fsx",
+      "fs-0123456789abcdef0",
+      "--aws-region",
+      "us-east-1",
+    );
+    await (await Tab.open(browser, server.url)).during(async (tab) => {
+      await tab.page.clock.install();
+      await tab.visit("#/storage");
+      const card = tab.card("FSx for Lustre");
+      for (let left = 200; left > 0 && !(await card.getByRole("status").isVisible()); left--) {
+        await tab.page.clock.fastForward(15_000);
+        await tab.settled();
+      }
+      assert.match(await card.innerText(), /GetMetricData failed[\s\S]*Read\s+–[\s\S]*Free\s+–/);
+    });
+  });
+
   walk("the scale journal shows as history, with its tripped breaker", async (tab, server) => {
     const begun = { time: "2026-01-01T00:00:00Z", step: "begun", actor: "policy" };
     const targets = [{ node: "n1", instance_id: "i-0123456789abcdef0", why: "idle for 2h" }];

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, before, describe, it } from "node:test";
 import type { Browser } from "playwright-core";
-import type { Overview } from "../src/api/types";
+import type { Overview, Status, Storage } from "../src/api/types";
 import { launch, Tab } from "./browser";
 import { Lab, needing, type Server } from "./programs";
 import { jobWith, WALKS } from "./walks";
@@ -49,6 +49,33 @@ describe("on the demo", needing("chromium"), () => {
     await tile.hover({ position: { x: 1, y: 5 } });
     assert.match(await tab.page.getByRole("tooltip").innerText(), /^h100-st-5c · accelerator 0/);
     assert.equal(await tile.innerText(), "");
+  });
+
+  walk("the storage page has FSx now, and over the chosen range", async (tab) => {
+    await tab.follow("Storage");
+    const card = tab.card("FSx for Lustre");
+    assert.match(await card.innerText(), /fs-0de30[\s\S]*Read\s+[\d.]+ GB\/s[\s\S]*Free\s+[\d.]+ TiB/);
+    for (const title of ["Throughput", "Operations a second", "Free space"]) await tab.chart(title).waitFor();
+    const [answer] = await Promise.all([tab.page.waitForResponse(/storage\?from=7d/), tab.follow("7d")]);
+    const [fsx] = ((await answer.json()) as Storage).fsx;
+    assert.equal(fsx?.history.step_seconds, 3600);
+  });
+
+  walk("while Prometheus is away, it says so and does not count the nodes as silent", async (tab) => {
+    const [status, overview] = await Promise.all([tab.api<Status>("status"), tab.api<Overview>("overview")]);
+    const failing = { name: "Prometheus", role: "source", state: "failing", last_success: null };
+    const totals = { ...overview.totals, reporting: null };
+    const nodes = overview.nodes.map((node) => ({ ...node, reporting: null }));
+    await tab.page.route("**/api/v1/status", (route) =>
+      route.fulfill({ json: { ...status, checks: [failing] } }),
+    );
+    await tab.page.route("**/api/v1/overview", (route) =>
+      route.fulfill({ json: { ...overview, totals, nodes } }),
+    );
+    await tab.page.reload();
+    await tab.sees("Prometheus cannot be read");
+    await tab.page.locator(".tile").first().waitFor();
+    assert.match(await tab.page.locator(".stats").innerText(), /Nodes reporting\s+–/);
   });
 
   walk("nothing is asked while it is paused", async (tab) => {

@@ -145,7 +145,7 @@ export interface ListedNode {
   partitions: string[];
   instance_id: Text;
   instance_type: Text;
-  reporting: boolean;
+  reporting: boolean | null;
   last_seen: Text;
   ongoing: Troubles;
   cpu: { count: Amount; allocated: Amount; busy_cores: Amount };
@@ -196,7 +196,7 @@ export interface FleetNode {
   reason: Text;
   partitions: string[];
   instance_type: Text;
-  reporting: boolean;
+  reporting: boolean | null;
   ongoing: Troubles;
   jobs: RunningJob[];
   cpu_utilization: Amount;
@@ -218,7 +218,7 @@ export interface FleetNode {
 export interface Overview {
   totals: {
     nodes: number;
-    reporting: number;
+    reporting: Amount;
     accelerators: number;
     accelerators_allocated: Amount;
     utilization: Amount;
@@ -273,7 +273,23 @@ export interface Filesystem {
 
 export type NodeTraffic = { name: string; jobs: RunningJob[] } & Record<`${string}_per_second`, Amount>;
 
+export interface Fsx {
+  file_system_id: string;
+  time: Text;
+  error: Text;
+  read_bytes_per_second: Amount;
+  written_bytes_per_second: Amount;
+  read_operations_per_second: Amount;
+  write_operations_per_second: Amount;
+  metadata_operations_per_second: Amount;
+  free_bytes: Amount;
+  fullest_target_free_bytes: Amount;
+  client_connections: Amount;
+  history: Grid;
+}
+
 export interface Storage {
+  fsx: Fsx[];
   filesystems: Filesystem[];
   filesystems_omitted: number;
   nodes: NodeTraffic[];

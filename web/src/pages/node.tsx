@@ -160,7 +160,7 @@ export function NodePage({ id }: { id: string }) {
         {node && (
           <RangePicker
             range={range}
-            whole={present?.reporting ? "Last day" : "Its last day"}
+            whole={present && present.reporting !== false ? "Last day" : "Its last day"}
             ages={["1h", "6h", "3d", "7d"]}
             shown={charts.data && spanBetween(charts.data.from, charts.data.to)}
           />

@@ -65,7 +65,8 @@ const COLUMNS: Column<ListedNode>[] = [
   {
     title: "Last report",
     kind: "number",
-    cell: (node) => (node.reporting ? "Now" : <Moment time={node.last_seen} ago />),
+    cell: ({ reporting, last_seen }) =>
+      reporting ? "Now" : <Moment time={reporting === null ? null : last_seen} ago />,
   },
 ];
 

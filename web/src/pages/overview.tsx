@@ -67,7 +67,7 @@ function Headlines(props: { fleet?: Overview; alerts?: Alert[]; waste?: WasteRep
       />
       <Stat
         label="Nodes reporting"
-        value={number(on?.filter((node) => node.reporting).length)}
+        value={number(totals?.reporting === null ? null : on?.filter((node) => node.reporting).length)}
         note={on && dotted(`of ${number(on.length)}`, !!out && `${out} down or drained`)}
         href={href("nodes")}
       />

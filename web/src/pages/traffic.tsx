@@ -17,9 +17,11 @@ import { Loaded } from "../ui/loaded";
 import { RangePicker, useRange } from "../ui/range_picker";
 import { type Column, Table, useOrder } from "../ui/table";
 import { Badge, dotted, JobLink, Meter, NodeLink } from "../ui/values";
+import { FsxCard } from "./fsx";
 
 const NEARLY_FULL = 0.9;
 const MOST_JOBS = 3;
+const USUAL_RANGE = "24h";
 
 const STORAGE_CHARTS = [lustreChart, diskChart];
 const FABRIC_CHARTS = [fabricChart, fabricErrorChart, networkChart];
@@ -34,7 +36,7 @@ function Totals({ grid, makers }: { grid: Grid; makers: ChartMakers }) {
 }
 
 function Top({ title, makers }: { title: string; makers: ChartMakers }) {
-  const range = useRange("24h");
+  const range = useRange(USUAL_RANGE);
   const history = useApi<Grid>("charts/cluster", { ...range });
   return (
     <>
@@ -118,13 +120,16 @@ const STORAGE_RATES = [
 ];
 
 export function StoragePage() {
-  const storage = useApi<Storage>("storage");
+  const storage = useApi<Storage>("storage", { ...useRange(USUAL_RANGE) });
   return (
     <>
       <Top title="Storage" makers={STORAGE_CHARTS} />
       <Loaded answer={storage}>
-        {({ filesystems, nodes }) => (
+        {({ fsx, filesystems, nodes }) => (
           <>
+            {fsx.map((one) => (
+              <FsxCard key={one.file_system_id} fsx={one} />
+            ))}
             {filesystems.length > 0 && (
               <Card title="File systems" note="The fullest first">
                 <Table columns={FILESYSTEM_COLUMNS} rows={filesystems} first={8} />

@@ -42,6 +42,7 @@ function Shell({ who, onSignIn }: { who: Session; onSignIn: () => void }) {
   const place = href(address.page, address.key);
   useLayoutEffect(() => void scrollTo(0, 0), [place]);
   const scheduler = status?.scheduler;
+  const outage = status?.checks.find(({ name, state }) => name === "Prometheus" && state === "failing");
   return (
     <>
       <button type="button" class="skip" onClick={() => main.current?.focus()}>
@@ -56,6 +57,12 @@ function Shell({ who, onSignIn }: { who: Session; onSignIn: () => void }) {
           <Notice tone="warning">
             Slurm cannot be read, so jobs and node states may be old. It last answered:{" "}
             <Moment time={scheduler.last_success} ago />. <a href={href("status")}>Status</a> says what to do.
+          </Notice>
+        )}
+        {outage && (
+          <Notice tone="warning">
+            Prometheus cannot be read, so the newest readings are unknown. It last answered:{" "}
+            <Moment time={outage.last_success} ago />. <a href={href("status")}>Status</a> says what to do.
           </Notice>
         )}
         <View key={place} address={address} />
