@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <map>
 #include <set>
 
 #include "base/process.h"
@@ -30,6 +31,9 @@ struct SendingPart {
   Duration interval;
   NameValuePairs labels;  // Of every series. The first of a name counts.
 };
+
+// By the text of each choice that has given a metric, the names of the dimensions that any of them has.
+using ChoicesUsed = std::map<std::string, std::set<std::string>>;
 
 std::string ClusterOrSlurms(const std::string& chosen, const std::string& preferred_conf) {
   if (!chosen.empty()) return chosen;
@@ -119,8 +123,7 @@ std::string CostLines(const SendingPart& part, int64_t metrics) {
       Counted(cap, "metric"), total(cap));
 }
 
-// Adds the texts of the choices that gave a metric to `used`.
-Status PrintPart(const SendingPart& part, std::string_view scrape, std::set<std::string>& used) {
+Status PrintPart(const SendingPart& part, std::string_view scrape, ChoicesUsed& used) {
   MetricSet metrics;
   RETURN_IF_ERROR(ParseExposition(scrape, metrics));
   std::vector<Label> labels;
@@ -133,7 +136,8 @@ Status PrintPart(const SendingPart& part, std::string_view scrape, std::set<std:
   int64_t admitted = 0;
   for (const cloudwatch::Reading& reading :
        cloudwatch::Selector(options.metrics).Read(metrics, labels, now)) {
-    used.insert(options.metrics[reading.choice].text);
+    std::set<std::string>& dimensions = used[options.metrics[reading.choice].text];
+    for (const auto& [name, value] : reading.metric.dimensions) dimensions.insert(name);
     const cloudwatch::Admission admission = cap->Admit(options, reading.key, now);
     if (admission == cloudwatch::Admission::kSentByOther) continue;
     admitted += admission == cloudwatch::Admission::kAdmitted ? 1 : 0;
@@ -154,6 +158,22 @@ Status PrintPart(const SendingPart& part, std::string_view scrape, std::set<std:
   return Print(text + CostLines(part, admitted) + "\n");
 }
 
+// Each once, though the agent and the server may both have it.
+void NoteWhatIsUnused(std::span<const cloudwatch::Choice> choices, ChoicesUsed used) {
+  for (const cloudwatch::Choice& choice : choices) {
+    const auto [entry, unused] = used.try_emplace(choice.text);
+    if (unused) {
+      PrintNote(
+          fmt::format("'{}' gives no metric now: no series matches it, or an earlier choice gives the same",
+                      choice.text));
+    }
+    for (const auto& [name, label] : choice.dimensions) {
+      if (entry->second.insert(name).second && !unused)
+        PrintNote(fmt::format("no series of '{}' has the label '{}' now", choice.text, label));
+    }
+  }
+}
+
 }  // namespace
 
 Status DryRunCloudWatch(Program program, const Config& config) {
@@ -162,7 +182,7 @@ Status DryRunCloudWatch(Program program, const Config& config) {
   if (!of_agent && !of_server)
     return Print("Nothing would be sent to CloudWatch. Choose metrics with --cloudwatch-metric.\n");
 
-  std::set<std::string> used;
+  ChoicesUsed used;
   std::vector<cloudwatch::Choice> choices;
   if (of_agent) {
     ASSIGN_OR_RETURN(const std::string scrape, ScrapeAsAgent(config.agent));
@@ -174,11 +194,7 @@ Status DryRunCloudWatch(Program program, const Config& config) {
     RETURN_IF_ERROR(PrintPart(ServerAsSender(config.server), scrape, used));
     std::ranges::copy(config.server.outputs.cloudwatch.metrics, std::back_inserter(choices));
   }
-  for (const cloudwatch::Choice& choice : choices) {
-    if (!used.insert(choice.text).second) continue;
-    PrintNote(fmt::format(
-        "'{}' gives no metric now: no series matches it, or an earlier choice gives the same", choice.text));
-  }
+  NoteWhatIsUnused(choices, std::move(used));
   return Print(
       "These are list prices in us-east-1, without the free tier, for senders that run all month.\n"
       "Nodes that send the same name and dimensions share one metric. Nothing was sent.\n");

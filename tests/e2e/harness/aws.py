@@ -7,6 +7,7 @@ import json
 import os
 import re
 import sys
+import time
 import urllib.parse
 
 import pytest
@@ -79,6 +80,10 @@ class Moto(Daemon):
     def logs(self, operation, **request):
         return json.loads(self.call("logs", f"Logs_20140328.{operation}", "1.1", request) or "{}")
 
+    def cloudwatch(self, operation, **request):
+        answer = self.call("monitoring", f"GraniteServiceVersion20100801.{operation}", "1.0", request)
+        return json.loads(answer or "{}")
+
     def add_user(self, name, actions):
         """Its access key id and secret."""
         self.iam("CreateUser", UserName=name)
@@ -108,8 +113,28 @@ class Moto(Daemon):
             for name, value in values.items()
             for when in range(int(start) // period * period, int(end), period)
         ]
-        request = {"Namespace": "AWS/EC2", "MetricData": data}
-        self.call("monitoring", "GraniteServiceVersion20100801.PutMetricData", "1.0", request)
+        self.cloudwatch("PutMetricData", Namespace="AWS/EC2", MetricData=data)
+
+    def metric_names(self, namespace):
+        """Each as (name, dimensions), sorted."""
+        found = self.cloudwatch("ListMetrics", Namespace=namespace)["Metrics"]
+        pairs = {(m["MetricName"], *((d["Name"], d["Value"]) for d in m["Dimensions"])) for m in found}
+        return [(name, dict(dimensions)) for name, *dimensions in sorted(pairs)]
+
+    def statistics(self, namespace, name, **dimensions):
+        """One metric's, over the last hour."""
+        now = int(time.time())
+        (point,) = self.cloudwatch(
+            "GetMetricStatistics",
+            Namespace=namespace,
+            MetricName=name,
+            Dimensions=[{"Name": key, "Value": value} for key, value in dimensions.items()],
+            StartTime=now - 3600,
+            EndTime=now + 60,
+            Period=3660,
+            Statistics=["Average", "Minimum", "Maximum", "SampleCount"],
+        )["Datapoints"]
+        return point
 
 
 @pytest.fixture(scope="module")
