@@ -94,6 +94,8 @@ Result<Url> ParseUrl(const std::string& text) {
   const bool parsed = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
   const std::string scheme = UrlPart(url.get(), CURLUPART_SCHEME);
   if (!parsed || (scheme != "http" && scheme != "https")) {
+    if (text.contains('@'))
+      return Invalid("the URL with a password in it is not like https://user:password@host/path");
     return Invalid("'{}' is not a URL that starts with http:// or https://", text);
   }
   curl_url_set(url.get(), CURLUPART_USER, nullptr, 0);

@@ -140,6 +140,8 @@ Result<std::unique_ptr<RemoteClient>> RemoteClient::Open(Remote remote) {
   }
   if (!state->query.empty()) state->query.insert(0, 1, '?');
   state->remote = std::move(remote);
+  // This sets up the TLS library, whose pages the agent lets go of once it has started.
+  state->idle.emplace_back();
   return std::unique_ptr<RemoteClient>(new RemoteClient(std::move(state)));
 }
 

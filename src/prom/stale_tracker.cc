@@ -25,16 +25,15 @@ bool StaleTracker::Awaits(std::string_view series) const {
 }
 
 std::string StaleTracker::Follow(std::string_view last_readings, std::string_view collection, Time time) {
-  std::string message;
+  std::string older;
   std::set<std::string_view> ended;
   for (const std::string_view series : SplitMessage(last_readings)) {
     ended.insert(EncodedLabels(series));
     Time& sent = awaited_[std::string(EncodedLabels(series))];
     const Time read_at = OnlySample(series).time;
-    if (read_at > sent) AppendEncodedSeries(series, message);
+    if (read_at > sent) AppendEncodedSeries(series, older);
     sent = std::max(sent, read_at);
   }
-  message += collection;
 
   std::vector<size_t> present;
   present.reserve(previous_.size());
@@ -45,16 +44,20 @@ std::string StaleTracker::Follow(std::string_view last_readings, std::string_vie
     ended.erase(EncodedLabels(series));  // A requeued job goes on under its id.
   }
   std::ranges::sort(present);
-  if (!std::ranges::includes(present, previous_)) MarkThoseThatLeft(present, time, message);
+  std::string markers;
+  if (!std::ranges::includes(present, previous_)) MarkThoseThatLeft(present, time, markers);
   for (const std::string_view labels : ended) {
     const auto entry = awaited_.find(labels);
-    AppendStaleMarker(labels, std::max(time, entry->second + 1ms), message);
+    AppendStaleMarker(labels, std::max(time, entry->second + 1ms), markers);
     awaited_.erase(entry);
   }
   std::erase_if(awaited_, [&](const auto& entry) { return entry.second < time - kLookBack; });
 
   previous_ = std::move(present);
-  previous_body_ = CompressMessage(message);
+  // Most collections have neither, and are then not copied.
+  previous_body_ = older.empty() && markers.empty()
+                       ? CompressMessage(collection)
+                       : CompressMessage(older.append(collection).append(markers));
   return previous_body_;
 }
 

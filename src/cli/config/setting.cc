@@ -52,6 +52,26 @@ std::string Located(const YamlNode& entry, std::string_view message) {
   return fmt::format("line {}: {}{}{}", entry.line, entry.key, entry.key.empty() ? "" : ": ", message);
 }
 
+// With those that YAML's "<<" brings in from other maps. Of several with one key, the map's own wins, and
+// then the first.
+std::vector<const YamlNode*> EntriesOf(const YamlNode& map) {
+  std::vector<const YamlNode*> entries;
+  std::vector<const YamlNode*> sources;
+  for (const YamlNode& entry : map.children) {
+    if (entry.key == "<<" && entry.kind == Kind::kList) {
+      for (const YamlNode& source : entry.children) sources.push_back(&source);
+    } else {
+      (entry.key == "<<" && entry.kind == Kind::kMap ? sources : entries).push_back(&entry);
+    }
+  }
+  for (const YamlNode* source : sources) {
+    for (const YamlNode* entry : EntriesOf(*source)) {
+      if (std::ranges::find(entries, entry->key, &YamlNode::key) == entries.end()) entries.push_back(entry);
+    }
+  }
+  return entries;
+}
+
 Status ApplyKey(std::span<const Setting> settings, const YamlNode& entry) {
   const auto setting = std::ranges::find(settings, entry.key, KeyOf);
   if (setting == settings.end()) return UnknownKey(settings, entry);
@@ -133,7 +153,8 @@ Status Problems::status() const {
 Status ApplyEveryKey(std::span<const Setting> settings, const YamlNode& map) {
   if (map.kind != Kind::kMap) return ApplyKeys(settings, map);
   Problems problems;
-  for (const YamlNode& entry : map.children) {
+  for (const YamlNode* merged : EntriesOf(map)) {
+    const YamlNode& entry = *merged;
     if (const Status applied = ApplyKey(settings, entry); !applied)
       problems.Add(entry, applied.error().message);
   }

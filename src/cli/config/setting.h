@@ -78,7 +78,7 @@ class Problems {
   std::vector<std::string> messages_;
 };
 
-// Like ApplyKeys, but it goes on after an error, and names them all.
+// Like ApplyKeys, but it goes on after an error, and names them all. It also follows merge keys.
 Status ApplyEveryKey(std::span<const Setting> settings, const YamlNode& map);
 
 // A key whose value `set` gets as it is, whatever its kind.

@@ -43,6 +43,14 @@ TEST(TargetSettings, TheBlockOfAnotherProgramMayNameFilesThatAreNotHere) {
   EXPECT_THAT(ErrorOf(LoadTargets(Program::kServer, yaml)), HasSubstr("line 3: ca_file"));
 }
 
+TEST(TargetSettings, OneTargetMayMergeInAnother) {
+  const Config config = Must(LoadTargets(Program::kAgent,
+                                         "remote_write:\n- &a {url: 'http://localhost/a', remote_timeout: "
+                                         "7s}\n- {<<: *a, url: 'http://localhost/b'}\n"));
+  EXPECT_EQ(config.agent.push.at(1).remote.url, "http://localhost/b");
+  EXPECT_EQ(config.agent.push.at(1).timeout, 7s);
+}
+
 TEST(TargetSettings, NoSampleIsSentTwiceOrInACircle) {
   const std::string block = "remote_write: [{url: 'http://localhost:9090/w'}]\n";
   EXPECT_THAT(ErrorOf(LoadTargets(Program::kAgent, block + "server:\nagent: {push: 'http://localhost/a'}")),
@@ -76,6 +84,7 @@ TEST(TargetSettings, EachMistakeHasItsLine) {
   expect("write_relabel_configs:\n  - {target_label: a, replacement: b}", "line 4: the action 'replace'");
   expect("write_relabel_configs:\n  - action: drop\n    regex: (", "line 5: regex: '(' is not");
   expect("queue_config: {max_samples_per_send: 0}", "line 3: max_samples_per_send: '0' is not");
+  expect("name: a\n- url: http://a:hush@localhost:99999/", "line 4: url: the URL with a password");
   expect("labels: {__name__: a}", "line 3: __name__: a label's name");
 }
 
