@@ -7,20 +7,18 @@ import re
 import shutil
 import subprocess
 import threading
-import urllib.parse
 from contextlib import contextmanager
 
 import pytest
 
 from harness.common import GIB, PATH, ROOT, eventually, require_programs
-from harness.programs import Lab, http
+from harness.dashboards import expressions, interpolate, query, resolve_variables
+from harness.programs import Lab
 from harness.slurm import slurm_rig
 
 SAMPLES = ROOT.parent / "shared" / "samples" / "device-samples"
 DOCS = ROOT / "docs" / "dashboards.md"
 DASHBOARDS = ("node-exporter-full-1860", "nvidia-dcgm-12239", "slurm-4323", "neuron-monitor")
-RATE_INTERVAL = "1m"  # Grafana's, for the usual scrape interval of 15 s.
-VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 
 
 def sample(relative):
@@ -100,6 +98,18 @@ def test_slurm_series_agree_with_slurm(slurm, lab, use_json):
     assert [series for series in metrics if series.startswith("slurm_account_")] == []
 
 
+def test_a_running_job_is_joined_to_the_gpus_that_slurm_gave_it(slurm, lab):
+    server = lab.server(**slurm.env)
+    lab.agent("n1", server=server, **slurm.env, **lab.gpus("n1").env)
+    job = slurm("squeue", "-h", "-t", "R", "-o", "%A").strip()
+    held = [f'fleetlens_run_gpu_info{{job_id="{job}",node="n1",UUID="GPU-n1-minor{n}"}}' for n in range(3)]
+    metrics = scrape_with(server, held[0])
+    assert sorted(series for series in metrics if series.startswith("fleetlens_run_gpu_info")) == held
+    assert metrics[f'fleetlens_run_cpus{{job_id="{job}"}}'] == 2
+    assert metrics[f'fleetlens_run_time_limit_seconds{{job_id="{job}"}}'] == 600
+    assert metrics['fleetlens_cluster_node_condition{node="n2",condition="drained",reason="repair"}'] == 1
+
+
 def test_scrape_asks_slurm_nothing(slurm, lab):
     commands = SlurmCommands(lab.path("bin"))
     server = lab.server("--slurm-bin", commands.folder, **slurm.env)
@@ -123,7 +133,7 @@ def test_what_slurm_does_not_tell_is_absent(slurm, lab):
     with commands.broken("squeue"):
         metrics = scrape_without(server, "slurm_queue_running")
         assert metrics["fleetlens_scheduler_up"] == 0
-        assert [series for series in metrics if series.startswith("slurm_")] == []
+        assert [series for series in metrics if series.startswith(("slurm_", "fleetlens_run_"))] == []
     assert scrape_with(server, "slurm_queue_running")["slurm_queue_running"] == 1
 
 
@@ -275,45 +285,10 @@ def prometheus(slurm, tmp_path_factory):
             lab.close()
 
 
-def query(prometheus, expression):
-    status, body = http(f"{prometheus.url}/api/v1/query?query={urllib.parse.quote(expression)}")
-    assert status == 200, f"{expression}: {body}"
-    return json.loads(body)["data"]["result"]
-
-
-def interpolate(text, variables):
-    return VARIABLE.sub(lambda match: variables[match[1] or match[2]], text)
-
-
-def resolve_variables(prometheus, dashboard):
-    """As on first opening the dashboard: "All" where that is offered, and else the first choice."""
-    variables = {"__rate_interval": RATE_INTERVAL}
-    for variable in dashboard["templating"]["list"]:
-        if variable["type"] != "query":
-            continue
-        text = variable["query"]["query"] if isinstance(variable["query"], dict) else variable["query"]
-        selector, label = re.fullmatch(
-            r"label_values\((.+),\s*(\w+)\)", interpolate(text, variables)
-        ).groups()
-        found = {series["metric"].get(label) for series in query(prometheus, selector)}
-        choices = sorted(found - {None})
-        assert choices, f"{text} offers nothing"
-        everything = "({})".format("|".join(re.escape(choice).replace("\\", "\\\\") for choice in choices))
-        variables[variable["name"]] = everything if variable.get("includeAll") else choices[0]
-    return variables
-
-
-def expressions(panel):
-    """Those of a dashboard, a row or a panel, and of all that it holds; hidden ones too."""
-    yield from (target["expr"] for target in panel.get("targets", []) if target.get("expr"))
-    for part in panel.get("rows", []) + panel.get("panels", []):
-        yield from expressions(part)
-
-
 def never_emitted(name):
     """One dashboard's selectors in the docs' table of what we never emit. A name may have a `*`."""
-    section = DOCS.read_text().split("## Panels that stay empty")[1]
-    rows = [line.split("|")[1:-1] for line in section.split("\n## ")[0].splitlines() if line.startswith("|")]
+    section = DOCS.read_text().split("### Panels that stay empty")[1]
+    rows = [line.split("|")[1:-1] for line in section.split("\n#")[0].splitlines() if line.startswith("|")]
     assert all(reason.strip() for _, _, reason in rows)
     ours = [metrics for dashboard, metrics, _ in rows if name.endswith(dashboard.strip())]
     return re.findall(r"`(.+?)`", " ".join(ours))
@@ -322,7 +297,7 @@ def never_emitted(name):
 @pytest.mark.parametrize("name", DASHBOARDS)
 def test_every_panel_has_data_or_a_reason(prometheus, name):
     dashboard = json.loads(sample(f"dashboards/{name}/dashboard.json").read_text())
-    queries = list(expressions(dashboard))
+    queries = expressions(dashboard)
     assert len(queries) == json.dumps(dashboard).count('"expr":') > 0
 
     excused = set()

@@ -12,7 +12,7 @@
 namespace fleetlens {
 namespace {
 
-// How long each part is kept. A pause is some hundred times as long as the work before it.
+// How long each part is kept. A pause is hundreds of times as long as the work before it.
 constexpr Duration kPauseForRunOrNode = 10ms;
 constexpr Duration kLongestPresentPause = 1min;
 constexpr Duration kWastePauseForNode = 250ms;
