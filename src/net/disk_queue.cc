@@ -64,7 +64,7 @@ Status DiskQueue::PushToDisk(const std::string& record) {
   // An empty queue takes even a record that is larger than the bound, which could otherwise never pass.
   if (bytes() > 0 && disk_bytes_ + memory_bytes_ + std::ssize(record) > limits_.disk_bytes)
     return Fail(ErrorCode::kUnavailable, "it is full, at {}; --queue-size sets that",
-                FormatBytes(limits_.disk_bytes));
+                FormatBytes(static_cast<double>(limits_.disk_bytes)));
   RETURN_IF_ERROR(Spill());
   return AppendToDisk(record);
 }

@@ -160,7 +160,8 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request, const SendOpti
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.data());
   }
 
-  if (const Status done = Perform(stop); !done) return Wrap("cannot reach " + url.display, done.error());
+  if (const Status done = Perform(stop); !done)
+    return Wrap(fmt::format("cannot reach {}", WithoutQuery(url.display)), done.error());
   long status = 0;
   curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
   response.status = static_cast<int>(status);

@@ -76,7 +76,10 @@ class Pusher {
   // Unknown until the target has answered once; until then, push both forms.
   Appetite appetite() const { return appetite_; }
 
-  const std::string& url() const { return client_->name(); }  // Without credentials.
+  // Without credentials. The server's is without its query too, since every reader sees the server's metrics.
+  std::string_view url() const {
+    return role_ == PushRole::kServer ? WithoutQuery(client_->name()) : client_->name();
+  }
   const std::string& name() const { return target_.name; }
 
  private:

@@ -10,7 +10,7 @@ import pytest
 
 from harness.access import certificate
 from harness.common import eventually
-from harness.programs import fleetlens
+from harness.programs import fleetlens, http
 from harness.prometheus import Prometheus
 from harness.remote_write import STALE, Sink, write
 from harness.signing_proxy import REGION, SigningProxy
@@ -234,6 +234,14 @@ def test_the_server_joins_requests_up_to_the_limit_and_passes_markers_on(lab, si
     assert [len(request.samples) for request in sink.requests] == [25, 25, 10]
     assert sink.times("steps") == [start] * 20 + [start + 1] * 20
     assert [at for _, at, _ in sink.stale] == [start + 2] * 20
+
+
+def test_a_key_in_a_url_is_shown_to_no_reader_of_the_server(lab):
+    server = lab.server(*targets(lab, "http://user:hush@127.0.0.1:9/write?key=hush"))
+    eventually(lambda: requests(server, "failed"))
+    for text in (http(server.url + "/metrics")[1], json.dumps(server.get("status")), server.log.read_text()):
+        assert "127.0.0.1:9/write" in text
+        assert "hush" not in text
 
 
 def test_retry_after_is_heeded(lab, sink):
