@@ -8,12 +8,13 @@ from pathlib import Path
 ROWS = [
     ["base"],
     ["model", "net"],
-    ["prom", "slurm", "aws"],
-    ["collect", "store", "analysis"],
+    ["aws"],
+    ["prom", "slurm"],
+    ["collect", "cloudwatch", "store", "analysis"],
     ["history"],
     ["alert", "scale"],
     ["agent", "server"],
-    ["demo"],
+    ["demo", "setup"],
     ["cli"],
 ]
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}

@@ -16,7 +16,7 @@ TEST_PACKAGES=(
     libgmock-dev libgtest-dev librapidcheck-dev python3-jsonschema python3-pytest python3-snappy python3-yaml
     slurm-client slurmctld slurmd slurmdbd slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
     munge mariadb-server iproute2 procps apache2-utils nginx openssl
-    prometheus prometheus-alertmanager prometheus-node-exporter
+    prometheus prometheus-alertmanager prometheus-node-exporter victoria-metrics
 )
 
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 mypy shellcheck)

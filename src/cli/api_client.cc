@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "cli/config/access_settings.h"
 #include "net/munge.h"
 #include "net/token_file.h"
@@ -136,6 +137,9 @@ Result<Document> ApiClient::Send(const HttpRequest& request) {
   if (!FindValue(response->headers, kSimulatedHeader).empty() && !std::exchange(told_simulated_, true)) {
     PrintNote("this is the demo's simulated cluster");
   }
+  if (const std::string_view error = FindValue(response->headers, kSeriesErrorHeader); !error.empty())
+    PrintNote("the newest readings are unknown, and left out: " +
+              Printable(PercentDecode(error).value_or("")));
   auto document = Document::Parse(response->body);
   if (document && response->status == 200) return document;
   const std::string message = document ? document->root()["error"].Text() : "";

@@ -56,7 +56,7 @@ SendingPart ServerAsSender(const ServerOptions& server) {
   labels.insert(labels.end(),
                 {{"cluster", ClusterOrSlurms(server.slurm.cluster, server.slurm.client.conf_path)},
                  {"instance", ShortHostName()},
-                 {"job", "fleetlens-server"}});
+                 {"job", std::string(kServerJobLabel)}});
   return {"The server", "", server.outputs.cloudwatch, server.interval, labels};
 }
 

@@ -21,8 +21,9 @@ Result<bool> SeriesSurvey::MayHaveSamples(const Job& job, Time now) {
     for (const NodeShare& share : job.shares) {
       if (days_with_samples_.contains(day)) return true;
       if (empty_days_.contains({day, share.node})) continue;
-      RETURN_IF_ERROR(series_.Read({.nodes = HostNames(share), .span = {day, day + kDay}, .step = kDay},
-                                   [&](const Series&) { days_with_samples_.insert(day); }));
+      RETURN_IF_ERROR(
+          series_.Read({.nodes = HostNames(share), .span = {day, day + kDay}, .step = kDay, .sketch = true},
+                       [&](const Series&) { days_with_samples_.insert(day); }));
       if (days_with_samples_.contains(day)) return true;
       empty_days_.emplace(day, share.node);
     }

@@ -74,6 +74,7 @@ std::vector<Clue> SightingsOf(std::span<const aws::HyperPodNode> nodes, Witness 
                      .instance_type = node.instance_type,
                      .zone = node.zone,
                      .market = node.market,
+                     .text = node.group,
                      .witness = witness,
                      .place = place};
   }

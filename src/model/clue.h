@@ -30,7 +30,8 @@ enum class Witness : uint8_t {
 // Each says which fields it has; those in brackets may be empty.
 enum class ClueKind : uint8_t {
   kBound = 1,       // node, instance_id, [address, instance_type, market]: the name became that instance's.
-  kSeen = 2,        // node, instance_id, [until, address, instance_type, zone, market]: it was so then.
+  kSeen = 2,        // node, instance_id, [until, address, instance_type, zone, market, text: its
+                    // HyperPod group]: it was so then.
   kDescribed = 3,   // instance_id, [address, instance_type, zone, market]: it was launched.
   kTerminated = 4,  // instance_id, [text: why]: its end was asked for.
   kTerminationFailed = 5,  // instance_id.

@@ -11,9 +11,10 @@ namespace {
 using enum FindingKind;
 
 constexpr std::array kKinds = {
-    kIdleAccelerator, kUnderusedAccelerator, kHung,          kStraggler,      kInputBound,
-    kOutOfMemory,     kOversizedRequest,     kThrottled,     kHardwareFault,  kNodeSilent,
-    kNodeDown,        kSchedulerUnreachable, kOutputFailing, kFilesystemFull, kStrayProcess};
+    kIdleAccelerator,  kUnderusedAccelerator, kHung,          kStraggler,      kInputBound,
+    kOutOfMemory,      kOversizedRequest,     kThrottled,     kHardwareFault,  kNodeSilent,
+    kNodeDown,         kSchedulerUnreachable, kOutputFailing, kFilesystemFull, kStrayProcess,
+    kSeriesUnreachable};
 constexpr std::array kSeverities = {Severity::kInfo, Severity::kWarning, Severity::kCritical};
 
 template <typename T>
@@ -50,6 +51,7 @@ std::string_view NameOf(FindingKind kind) {
     case kHardwareFault: return "hardware_fault";
     case kNodeSilent: return "node_silent";
     case kNodeDown: return "node_down";
+    case kSeriesUnreachable: return "series_unreachable";
     case kSchedulerUnreachable: return "scheduler_unreachable";
     case kOutputFailing: return "output_failing";
     case kFilesystemFull: return "filesystem_full";

@@ -32,6 +32,7 @@ enum class FindingKind : uint8_t {
   kOutputFailing = 24,
   kFilesystemFull = 25,
   kStrayProcess = 26,
+  kSeriesUnreachable = 27,
 };
 
 // Matters of efficiency are kInfo, which pages nobody unless a target asks for it.

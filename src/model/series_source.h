@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -49,6 +50,17 @@ struct SeriesQuery {
   std::vector<std::string> jobs;  // Limits the signals about jobs to these. Empty for all.
   TimeSpan span;
   Duration step = 1s;  // Buckets start at span.from plus multiples of this.
+
+  // The reader only draws or surveys, so a source for which samples are costly may give just the last of each
+  // step, as if it had been taken at the step's end.
+  bool sketch = false;
+};
+
+struct SeriesHealth {
+  bool remote = false;  // Another program has the series, and may be out of reach.
+  bool current = true;  // The newest samples are known, so a node without any has sent none.
+  std::optional<Time> last_success;
+  std::string error;
 };
 
 class SeriesSource {
@@ -58,6 +70,8 @@ class SeriesSource {
   // Hands over each series that has samples in the span, node by node. What cannot be read is an
   // error, never emptiness. Thread-safe.
   virtual Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const = 0;
+
+  virtual SeriesHealth health() const { return {}; }
 
   Result<std::vector<Series>> ReadAll(const SeriesQuery& query) const;
 };

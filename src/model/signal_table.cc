@@ -61,10 +61,12 @@ std::vector<SignalRow> MakeTable() {
   const std::vector<std::string_view> board = {"UUID"};
   const std::vector<std::string_view> slot = {"gpu", "pci_bus_id"};
   const std::vector<std::string_view> xid = {"gpu", "pci_bus_id", "xid"};
+  const std::vector<std::string_view> runtime = {"runtime_tag"};
+  constexpr bool kParts = true;
   using enum Priority;
   // clang-format off
   return {
-    // id, metric, signal, valid, precision, scale, subject labels, detail labels, filter, priority, subject prefix
+    // id, metric, signal, valid, precision, scale, subject labels, detail labels, filter, priority, subject prefix, parts
     {1, "fleetlens_node_info", kNodeInfo, kOne, 1, 1, none, {"instance_id", "instance_type", "boot_id", "addresses"}},
     {2, "node_boot_time_seconds", kNodeBootTime, kSeconds},
     {3, "node_memory_MemTotal_bytes", kNodeMemoryTotal, kMemoryBytes, kMiB},
@@ -144,6 +146,13 @@ std::vector<SignalRow> MakeTable() {
     {103, "fleetlens_neuroncore_memory_used_bytes", kDeviceMemoryUsed, kMemoryBytes, kMiB, 1, core, none, {}, kFirst, kNeuronCorePrefix},
     {104, "hardware_ecc_events_total", kNeuronEccErrors, kCount, 1, 1, none, {"neuron_device_index", "event_type"},
      {"event_type", IsUncorrected}},
+
+    {105, "neuroncore_utilization_ratio", kDeviceUtilization, kRatio, 0.01, 1, core, runtime, {}, kStock, kNeuronCorePrefix, kParts},
+    {106, "neuroncore_memory_usage_constants", kDeviceMemoryUsed, kMemoryBytes, 64 * kKiB, 1, core, runtime, {}, kStock, kNeuronCorePrefix, kParts},
+    {107, "neuroncore_memory_usage_model_code", kDeviceMemoryUsed, kMemoryBytes, 64 * kKiB, 1, core, runtime, {}, kStock, kNeuronCorePrefix, kParts},
+    {108, "neuroncore_memory_usage_model_shared_scratchpad", kDeviceMemoryUsed, kMemoryBytes, 64 * kKiB, 1, core, runtime, {}, kStock, kNeuronCorePrefix, kParts},
+    {109, "neuroncore_memory_usage_runtime_memory", kDeviceMemoryUsed, kMemoryBytes, 64 * kKiB, 1, core, runtime, {}, kStock, kNeuronCorePrefix, kParts},
+    {110, "neuroncore_memory_usage_tensors", kDeviceMemoryUsed, kMemoryBytes, 64 * kKiB, 1, core, runtime, {}, kStock, kNeuronCorePrefix, kParts},
   };
   // clang-format on
 }

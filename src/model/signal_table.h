@@ -11,8 +11,9 @@
 
 namespace fleetlens {
 
-// The `job` label of everything that our agent pushes.
+// The `job` label of everything that our agent pushes, and of the server's own metrics.
 constexpr std::string_view kAgentJobLabel = "fleetlens";
+constexpr std::string_view kServerJobLabel = "fleetlens-server";
 
 struct ValueRange {
   double least = 0;
@@ -48,6 +49,10 @@ struct SignalRow {
 
   Priority priority = Priority::kFirst;
   std::string_view subject_prefix;  // Goes before a subject that is a bare number.
+
+  // Its series are parts of their subject's value, like each runtime's use of a NeuronCore. Those of all such
+  // rows of a signal, which must have one precision, are read as one series: the sum at each time.
+  bool parts = false;
 
   // The stored form of a value; nothing if it is outside the valid range.
   std::optional<int64_t> Encode(double value) const;

@@ -1,5 +1,6 @@
 #include "server/bookkeeper.h"
 
+#include <map>
 #include <set>
 
 #include "analysis/segments.h"
@@ -14,6 +15,9 @@ namespace {
 // A backlog is worked off over several rounds, so that checkpoints get their turn.
 constexpr size_t kMostRunsInRound = 4096;
 constexpr size_t kRunsInTransaction = 64;
+constexpr Duration kLongestRemoteRefresh = 10s;  // Since each old hour of each node is a query.
+
+constexpr std::string_view kNotedUntil = "series_noted_until";
 
 constexpr Duration kExpiryPeriod = 1min;
 
@@ -40,10 +44,37 @@ Status SaveObservations(Database& database, const std::vector<Series>& all) {
   return {};
 }
 
+// A host is a node only if it has memory or devices: a server's own metrics, say, do not make it one.
+Status SaveLastSamples(Database& database, const std::vector<Series>& infos) {
+  std::set<std::string_view> with_agent;
+  std::map<std::string_view, Time> last_samples;
+  for (const Series& series : infos) {
+    if (series.signal == Signal::kNodeInfo) with_agent.insert(series.node);
+    last_samples[series.node] = std::max(last_samples[series.node], series.buckets.back().last_time);
+  }
+  ASSIGN_OR_RETURN(std::optional<Time> until, Bookkeeper::NotedUntil(database));
+  for (const auto& [host, last] : last_samples) {
+    until = std::max(until, {last});
+    if (!with_agent.contains(host)) RETURN_IF_ERROR(SaveStockSample(database, host, last));
+  }
+  return until ? SetFact(database, kNotedUntil, UnixMillis(*until)) : Status();
+}
+
 }  // namespace
 
+Result<std::optional<Time>> Bookkeeper::NotedUntil(Database& database) {
+  ASSIGN_OR_RETURN(const auto until, GetFact(database, kNotedUntil));
+  return until ? std::optional(FromUnixMillis(*until)) : std::nullopt;
+}
+
 Bookkeeper::Bookkeeper(Ledger& ledger, SeriesStore& store, Retention retention, std::vector<Duty> duties)
-    : ledger_(ledger), store_(store), retention_(retention) {
+    : Bookkeeper(ledger, store, std::move(duties)) {
+  store_ = &store;
+  retention_ = retention;
+}
+
+Bookkeeper::Bookkeeper(Ledger& ledger, SeriesFeed& series, std::vector<Duty> duties)
+    : ledger_(ledger), series_(series) {
   for (Duty& duty : duties) {
     OutcomeLog log(duty.name);
     duties_.emplace_back(std::move(duty), std::move(log));
@@ -62,17 +93,14 @@ bool Bookkeeper::Tend(Time now, const std::stop_token& stop) {
     backlog |= done == false;
   };
   report(changes_log_,
-         store_.ReportChanges([this](const SeriesChanges& changes) { return NoteChanges(changes); }));
+         series_.ReportChanges([this](const SeriesChanges& changes) { return NoteChanges(changes); }));
   report_part(refresh_log_, RefreshRuns(now, stop));
   for (auto& [duty, log] : duties_) report_part(log, duty.work(now, stop));
-  if (store_.WantsCheckpoint(now)) report(checkpoint_log_, Checkpoint(now));
+  if (store_ != nullptr && store_->WantsCheckpoint(now)) report(checkpoint_log_, Checkpoint(now));
 
-  if (now >= expiry_due_) {
+  if (store_ != nullptr && now >= expiry_due_) {
     expiry_due_ = now + kExpiryPeriod;
-    // Old series wait for a backlog of runs that may need them. The limit on size waits for nothing.
-    Retention retention = retention_;
-    if (backlog) retention.age = now.time_since_epoch();
-    expired_ = Expire(retention, now);
+    expired_ = Expire(backlog, now);
   }
   report(expiry_log_, expired_);
 
@@ -88,17 +116,19 @@ SourceStatus Bookkeeper::status() const {
 }
 
 Status Bookkeeper::Checkpoint(Time now) {
-  return store_.Checkpoint(now, [this](const SeriesChanges& changes) { return NoteChanges(changes); });
+  if (store_ == nullptr) return {};
+  return store_->Checkpoint(now, [this](const SeriesChanges& changes) { return NoteChanges(changes); });
 }
 
 Status Bookkeeper::NoteChanges(const SeriesChanges& changes) {
   std::vector<Series> infos;
   for (const auto& [node, span] : changes) {
     const SeriesQuery query{.nodes = {node},
-                            .signals = {Signal::kNodeInfo, Signal::kDeviceInfo, Signal::kDeviceUtilization},
+                            .signals = {Signal::kNodeInfo, Signal::kNodeMemoryTotal, Signal::kDeviceInfo,
+                                        Signal::kDeviceUtilization},
                             .span = span,
                             .step = span.length()};
-    RETURN_IF_ERROR(store_.Read(query, [&](Series series) { infos.push_back(std::move(series)); }));
+    RETURN_IF_ERROR(series_.Read(query, [&](Series series) { infos.push_back(std::move(series)); }));
   }
   return ledger_.Write([&](Database& database) -> Status {
     for (const auto& [node, span] : changes) {
@@ -108,6 +138,7 @@ Status Bookkeeper::NoteChanges(const SeriesChanges& changes) {
     for (const auto& [duty, log] : duties_) {
       if (duty.note_changes) RETURN_IF_ERROR(duty.note_changes(database, changes));
     }
+    RETURN_IF_ERROR(SaveLastSamples(database, infos));
     return SaveObservations(database, infos);
   });
 }
@@ -117,10 +148,15 @@ Result<bool> Bookkeeper::RefreshRuns(Time now, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const auto due, ledger_.Read([&](Database& db) { return LoadRunsToRefresh(db, now); }));
   std::optional<Error> trouble;
   size_t next = 0;
-  while (next < std::min(due.size(), kMostRunsInRound) && !stop.stop_requested()) {
+  const auto deadline = std::chrono::steady_clock::now() + kLongestRemoteRefresh;
+  const auto may_go_on = [&] {
+    return next < std::min(due.size(), kMostRunsInRound) && !stop.stop_requested() &&
+           (store_ != nullptr || std::chrono::steady_clock::now() < deadline);
+  };
+  while (may_go_on()) {
     std::vector<std::pair<int64_t, UsageUpdate>> updates;
-    for (; next < due.size() && updates.size() < kRunsInTransaction; ++next) {
-      auto update = PrepareUsageUpdate(due[next], ledger_, store_, now);
+    for (; may_go_on() && updates.size() < kRunsInTransaction; ++next) {
+      auto update = PrepareUsageUpdate(due[next], ledger_, series_, now);
       if (update) {
         updates.emplace_back(due[next], *std::move(update));
       } else {
@@ -136,8 +172,11 @@ Result<bool> Bookkeeper::RefreshRuns(Time now, const std::stop_token& stop) {
   return next == due.size();
 }
 
-Status Bookkeeper::Expire(const Retention& retention, Time now) {
-  ASSIGN_OR_RETURN(const int64_t bytes, store_.Expire(retention, now));
+Status Bookkeeper::Expire(bool backlog, Time now) {
+  // Old series wait for a backlog of runs that may need them. The limit on size waits for nothing.
+  Retention retention = retention_;
+  if (backlog) retention.age = now.time_since_epoch();
+  ASSIGN_OR_RETURN(const int64_t bytes, store_->Expire(retention, now));
   if (bytes <= retention.bytes) return {};
   return Fail(ErrorCode::kFailed, "the newest series alone take {}, and must stay; raise --retention-size",
               FormatBytes(static_cast<double>(bytes)));

@@ -28,6 +28,12 @@ class Bookkeeper {
  public:
   Bookkeeper(Ledger& ledger, SeriesStore& store, Retention retention, std::vector<Duty> duties = {});
 
+  // For series that another program keeps.
+  Bookkeeper(Ledger& ledger, SeriesFeed& series, std::vector<Duty> duties);
+
+  // The time of the newest sample that a server with this ledger has taken note of.
+  static Result<std::optional<Time>> NotedUntil(Database& database);
+
   // One round of all that is due. Each part logs its own trouble, and is tried again in the next round.
   // Returns whether it left no backlog.
   bool Tend(Time now, const std::stop_token& stop = {});
@@ -41,11 +47,12 @@ class Bookkeeper {
  private:
   Status NoteChanges(const SeriesChanges& changes);
   Result<bool> RefreshRuns(Time now, const std::stop_token& stop);
-  Status Expire(const Retention& retention, Time now);
+  Status Expire(bool backlog, Time now);
 
   Ledger& ledger_;
-  SeriesStore& store_;
-  const Retention retention_;
+  SeriesFeed& series_;
+  SeriesStore* store_ = nullptr;  // The same, if it is ours.
+  Retention retention_;
   std::vector<std::pair<Duty, OutcomeLog>> duties_;
   Time expiry_due_;
   OutcomeLog changes_log_{"noting new samples in the ledger"};

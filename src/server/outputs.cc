@@ -3,15 +3,11 @@
 #include <algorithm>
 
 #include "base/process.h"
+#include "model/signal_table.h"
 #include "prom/own_metrics.h"
 #include "prom/remote_write.h"
 
 namespace fleetlens {
-namespace {
-
-constexpr std::string_view kServerJobLabel = "fleetlens-server";
-
-}  // namespace
 
 Outputs::Outputs(const OutputOptions& options)
     : labels_(options.labels), first_is_store_(options.first_is_store), host_(ShortHostName()) {}

@@ -6,6 +6,15 @@
 
 namespace fleetlens {
 
+Status Receiver::Take(const HttpRequest& request, const ParsedWrite& write, Time now) {
+  if (store_ != nullptr) RETURN_IF_ERROR(store_->Append(write.batches));
+  if (forwards()) return outputs_->Forward(request.body, /*only_copy=*/store_ == nullptr, now);
+  if (store_ != nullptr) return {};
+  return Fail(ErrorCode::kUnavailable,
+              "this server reads a Prometheus and stores no samples; push to that, or give the server a "
+              "'remote_write:' target");
+}
+
 HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
   // Version 2.0 would decode as an empty request. A 415 tells the sender, which may then fall back.
   if (FindValue(request.headers, "content-type").contains("io.prometheus.write.v2")) {
@@ -17,7 +26,7 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
 
   const auto write = ParseWrite(request.body, now);
   if (!write) return ErrorReply(write.error());
-  const Status stored = store_.Append(write->batches);
+  const Status stored = Take(request, *write, now);
 
   const std::lock_guard lock(mutex_);
   if (!write->batches.empty()) log_.Report(stored);
@@ -27,14 +36,10 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
                FormatDuration(kEarliestSample));
   }
   counts_ += write->counts;
-  if (cluster_.empty()) cluster_ = write->cluster;
-  if (!write->cluster.empty() && write->cluster != cluster_ && !std::exchange(warned_of_clusters_, true)) {
-    LogWarning(
-        "samples come from the clusters '{}' and '{}', and nodes of one name will be mixed up; run a server "
-        "for each",
-        cluster_, write->cluster);
-  }
-  return {.status = 204, .headers = {{std::string(kWantsHeader), std::string(kWantsSignals)}}};
+  clusters_.Note(write->clusters);
+  HttpResponse taken{.status = 204, .headers = {{std::string(kWantsHeader), std::string(kWantsSignals)}}};
+  if (forwards()) taken.headers.emplace_back(kForwardsHeader, "true");
+  return taken;
 }
 
 SampleCounts Receiver::counts() const {

@@ -4,15 +4,20 @@
 
 #include "base/log.h"
 #include "net/http.h"
-#include "server/ingest.h"
+#include "server/outputs.h"
+#include "store/series/ingest.h"
 #include "store/series/series_store.h"
 
 namespace fleetlens {
 
-// Answers remote write requests. A 2xx means that the samples are stored. Thread-safe.
+// Answers remote write requests. A 2xx means that the samples are stored, or without a store that they are
+// queued for the outputs. Thread-safe.
 class Receiver {
  public:
-  explicit Receiver(SeriesStore& store) : store_(store) {}
+  explicit Receiver(SeriesStore* store) : store_(store) {}
+
+  // Not thread-safe. What came before, like the demo's history, is not forwarded.
+  void StartForwarding(Outputs& outputs) { outputs_ = &outputs; }
 
   HttpResponse Receive(const HttpRequest& request, Time now);
 
@@ -20,12 +25,15 @@ class Receiver {
   SampleCounts counts() const;
 
  private:
-  SeriesStore& store_;
+  Status Take(const HttpRequest& request, const ParsedWrite& write, Time now);
+  bool forwards() const { return outputs_ != nullptr && outputs_->forwards(); }
+
+  SeriesStore* store_;
+  Outputs* outputs_ = nullptr;
 
   mutable std::mutex mutex_;  // Guards all below.
   SampleCounts counts_;
-  std::string cluster_;
-  bool warned_of_clusters_ = false;
+  ClusterWatch clusters_{"run a server for each"};
   OutcomeLog log_{"storing samples"};
 };
 

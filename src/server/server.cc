@@ -7,7 +7,9 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "server/api/routes.h"
+#include "server/metrics/server_metrics.h"
 #include "slurm/munge_socket.h"
+#include "store/prometheus/prometheus_source.h"
 
 namespace fleetlens {
 namespace {
@@ -18,6 +20,10 @@ constexpr int kPollsToAwsPoll = 4;
 constexpr int kPollsToJudgement = 2;
 constexpr int kReadingThreads = 6;  // More than cores, since some wait for CloudWatch.
 constexpr int64_t kLargestBody = 16 * kMiB;
+
+Duration FollowingPeriod(const ServerOptions& options) {
+  return std::min(options.interval, PrometheusSource::kLongestPeriod);
+}
 
 // Left alone, alerts link to the root of plain HTTP.
 AlertOptions WithLinksToServer(const ServerOptions& options) {
@@ -31,6 +37,22 @@ AlertOptions WithLinksToServer(const ServerOptions& options) {
 }
 
 }  // namespace
+
+Server::Server(ServerOptions options) : options_(std::move(options)) {}
+
+Status Server::OpenSeries(Time now) {
+  if (!options_.prometheus.enabled()) {
+    ASSIGN_OR_RETURN(store_, SeriesStore::Open(JoinPath(options_.data_folder, "series"), now));
+    series_ = store_.get();
+    return {};
+  }
+  ASSIGN_OR_RETURN(querier_, QueryClient::Open(options_.prometheus));
+  ASSIGN_OR_RETURN(const auto noted_until, ledger_->Read(Bookkeeper::NotedUntil));
+  prometheus_ = std::make_unique<PrometheusSource>(
+      *querier_, PrometheusSource::Options{.period = FollowingPeriod(options_), .noted_until = noted_until});
+  series_ = prometheus_.get();
+  return {};
+}
 
 Status Server::OpenDataFolder(Time now) {
   const std::string& folder = options_.data_folder;
@@ -48,7 +70,8 @@ Status Server::OpenDataFolder(Time now) {
   if (!lock) return Fail(lock.error().code, "{}; choose another folder with --data", lock.error().message);
   lock_ = *std::move(lock);
   ASSIGN_OR_RETURN(ledger_, Ledger::Open(JoinPath(folder, "ledger.db")));
-  ASSIGN_OR_RETURN(store_, SeriesStore::Open(JoinPath(folder, "series"), now));
+  RETURN_IF_ERROR(OpenSeries(now));
+  ASSIGN_OR_RETURN(outputs_, Outputs::Open(options_.outputs, folder));
   const Site site{options_.listen, ShortHostName(), options_.access.host_names, options_.alerts.external_url};
   ASSIGN_OR_RETURN(access_, Access::Open(folder, options_.access, site));
   return {};
@@ -62,30 +85,34 @@ Result<std::unique_ptr<Server>> Server::Open(ServerOptions options, Time now) {
   const ServerOptions& chosen = server->options_;
   RETURN_IF_ERROR(server->OpenDataFolder(now));
   Ledger& ledger = *server->ledger_;
-  SeriesStore& store = *server->store_;
+  SeriesFeed& series = *server->series_;
   ASSIGN_OR_RETURN(server->cloud_, Cloud::Open(chosen.cloud, chosen.data_folder, ledger, now));
   ASSIGN_OR_RETURN(server->alerter_, Alerter::Open(WithLinksToServer(chosen), ledger));
   server->scheduler_ = chosen.make_scheduler ? chosen.make_scheduler(ledger)
                                              : std::make_unique<SlurmPoller>(chosen.slurm, ledger);
-  server->receiver_.emplace(store);
+  server->receiver_.emplace(server->store_.get());
   server->scaling_.emplace(chosen.scaling,
                            scale::SiteOptions{.cluster = chosen.cloud.hyperpod_cluster,
                                               .resource_config = chosen.cloud.hyperpod_config,
                                               .aws = chosen.cloud.aws,
                                               .slurm = chosen.slurm.client},
-                           chosen.data_folder, ledger, store);
+                           chosen.data_folder, ledger, series);
 
-  Verdicts& verdicts = server->verdicts_.emplace(ledger, store, *server->scheduler_, *server->alerter_,
+  Verdicts& verdicts = server->verdicts_.emplace(ledger, series, *server->scheduler_, *server->alerter_,
+                                                 std::bind_front(&Outputs::status, server->outputs_.get()),
                                                  chosen.findings, chosen.interval * kPollsToJudgement, now);
-  WasteAccountant& accountant = server->accountant_.emplace(ledger, store, chosen.findings.runs);
-  LoadHistorian& historian = server->historian_.emplace(ledger, store);
-  server->bookkeeper_.emplace(
-      ledger, store, chosen.retention,
-      std::vector<Duty>{{"judging runs and nodes", std::bind_front(&Verdicts::Judge, &verdicts)},
-                        {"accounting for waste", std::bind_front(&WasteAccountant::Account, &accountant),
-                         std::bind_front(&WasteAccountant::NoteChanges, &accountant)},
-                        {"recording the cluster's load", std::bind_front(&LoadHistorian::Record, &historian),
-                         LoadHistorian::NoteChanges}});
+  WasteAccountant& accountant = server->accountant_.emplace(ledger, series, chosen.findings.runs);
+  LoadHistorian& historian = server->historian_.emplace(ledger, series);
+  std::vector<Duty> duties{{"judging runs and nodes", std::bind_front(&Verdicts::Judge, &verdicts)},
+                           {"accounting for waste", std::bind_front(&WasteAccountant::Account, &accountant),
+                            std::bind_front(&WasteAccountant::NoteChanges, &accountant)},
+                           {"recording the cluster's load",
+                            std::bind_front(&LoadHistorian::Record, &historian), LoadHistorian::NoteChanges}};
+  if (server->store_) {
+    server->bookkeeper_.emplace(ledger, *server->store_, chosen.retention, std::move(duties));
+  } else {
+    server->bookkeeper_.emplace(ledger, series, std::move(duties));
+  }
   return server;
 }
 
@@ -94,16 +121,34 @@ void Server::CatchUp(Time now) {
   }
 }
 
+Services Server::services() {
+  return {.ledger = *ledger_,
+          .series = *series_,
+          .scheduler = *scheduler_,
+          .receiver = *receiver_,
+          .outputs = *outputs_,
+          .access = *access_,
+          .cloud = *cloud_,
+          .alerter = *alerter_,
+          .scaling = *scaling_,
+          .bookkeeper = *bookkeeper_,
+          .ledger_metrics = ledger_metrics_};
+}
+
+Status Server::SyncAll() {
+  const Status queues = outputs_->Sync();
+  if (store_) RETURN_IF_ERROR(store_->Sync());
+  return queues;
+}
+
+void Server::PublishMetrics(Time now) {
+  MetricSet metrics;
+  CollectServerMetrics(services(), now, metrics);
+  outputs_->Publish(metrics, scheduler_->status().cluster, now);
+}
+
 Status Server::Serve() {
-  const Services services{.ledger = *ledger_,
-                          .series = *store_,
-                          .scheduler = *scheduler_,
-                          .receiver = *receiver_,
-                          .access = *access_,
-                          .cloud = *cloud_,
-                          .alerter = *alerter_,
-                          .scaling = *scaling_,
-                          .bookkeeper = *bookkeeper_};
+  receiver_->StartForwarding(*outputs_);
   // So that a flood of logins leaves the samples their threads.
   const int login_threads = options_.access.htpasswd.empty() ? 0 : Access::kMostPasswordChecks;
   const HttpServer::Options http{.address = options_.listen,
@@ -112,7 +157,7 @@ Status Server::Serve() {
                                  .largest_body = kLargestBody,
                                  .tls = options_.tls,
                                  .is_quick = IsProbe};
-  ASSIGN_OR_RETURN(http_, HttpServer::Start(http, [services](const HttpRequest& request) {
+  ASSIGN_OR_RETURN(http_, HttpServer::Start(http, [services = services()](const HttpRequest& request) {
                      return Route(services, request, Now());
                    }));
   access_->SetPort(address().port);
@@ -142,16 +187,30 @@ void Server::StartThreads() {
   every(interval * kPollsToAwsPoll, std::bind_front(&Cloud::AskAws, cloud_.get()));
   threads_.push_back(RunPeriodically(
       kSyncPeriod, [this, log = OutcomeLog("syncing samples")](const std::stop_token&) mutable {
-        log.Report(store_->Sync());
+        log.Report(SyncAll());
       }));
   every(interval, [this](Time, const std::stop_token&) { scaling_->FollowJournals(); });
   every(options_.scaling.interval,
         [this](Time, const std::stop_token& stop) { scaling_->RunPolicy(*cloud_->prices(), stop); });
+  if (!options_.cloud.fsx_ids.empty())
+    every(options_.cloud.fsx_interval, std::bind_front(&Cloud::AskFsx, cloud_.get()));
+  if (prometheus_) {
+    threads_.push_back(
+        RunPeriodically(FollowingPeriod(options_),
+                        [this, log = OutcomeLog("following series")](const std::stop_token& stop) mutable {
+                          const Status polled = prometheus_->Poll(stop);
+                          if (!stop.stop_requested()) log.Report(polled);
+                        }));
+  }
+  if (outputs_->publishes())
+    every(interval, [this](Time now, const std::stop_token&) { PublishMetrics(now); });
   alerter_->StartSending(address());
 }
 
 Server::~Server() {
   if (!http_) return;
+  for (std::jthread& thread : threads_) thread.request_stop();
+  if (querier_) querier_->Close();
   http_.reset();
   threads_.clear();
   if (const Status saved = bookkeeper_->Checkpoint(Now()); !saved) {

@@ -8,10 +8,13 @@
 
 #include "alert/alerter.h"
 #include "net/http_server.h"
+#include "prom/query_client.h"
 #include "server/access/access.h"
 #include "server/bookkeeper.h"
 #include "server/cloud/cloud.h"
 #include "server/load_historian.h"
+#include "server/metrics/ledger_metrics.h"
+#include "server/outputs.h"
 #include "server/receiver.h"
 #include "server/scaling/scaling.h"
 #include "server/slurm_poller.h"
@@ -23,11 +26,16 @@ namespace fleetlens {
 // A file of this name marks the demo's data folder, which the next demo erases and no real server may use.
 constexpr std::string_view kSimulatedMarker = "SIMULATED";
 
+class PrometheusSource;
+struct Services;
+
 struct ServerOptions {
   ListenAddress listen{"127.0.0.1", 8470};
   std::string data_folder;
   Duration interval = 15s;
   Retention retention;
+  QueryOptions prometheus;
+  OutputOptions outputs;
   SlurmPoller::Options slurm;
   CloudOptions cloud;
   FindingOptions findings;
@@ -56,15 +64,23 @@ class Server {
   void CatchUp(Time now);  // Does all the bookkeeping and judging that is due.
 
  private:
-  explicit Server(ServerOptions options) : options_(std::move(options)) {}
+  explicit Server(ServerOptions options);
 
   Status OpenDataFolder(Time now);
+  Status OpenSeries(Time now);
+  Services services();
   void StartThreads();
+  Status SyncAll();
+  void PublishMetrics(Time now);
 
   const ServerOptions options_;
   UniqueFd lock_;
   std::unique_ptr<Ledger> ledger_;
-  std::unique_ptr<SeriesStore> store_;
+  std::unique_ptr<SeriesStore> store_;  // Either this, or the next two.
+  std::unique_ptr<QueryClient> querier_;
+  std::unique_ptr<PrometheusSource> prometheus_;
+  SeriesFeed* series_ = nullptr;
+  std::unique_ptr<Outputs> outputs_;
   std::unique_ptr<Access> access_;
   std::unique_ptr<Cloud> cloud_;
   std::unique_ptr<Scheduler> scheduler_;
@@ -75,6 +91,7 @@ class Server {
   std::optional<WasteAccountant> accountant_;
   std::optional<LoadHistorian> historian_;
   std::optional<Bookkeeper> bookkeeper_;
+  LedgerMetrics ledger_metrics_;
   std::unique_ptr<HttpServer> http_;
   std::vector<std::jthread> threads_;
 };

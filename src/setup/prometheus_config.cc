@@ -13,8 +13,6 @@
 namespace fleetlens::setup {
 namespace {
 
-constexpr std::string_view kServerJob = "fleetlens-server";
-
 constexpr auto kUsualPorts = std::to_array<std::pair<std::string_view, uint16_t>>(
     {{kAgentExporter, 9470}, {"node", 9100}, {"dcgm", 9400}, {"efa", 9109}, {"neuron", 8000}});
 
@@ -153,7 +151,7 @@ std::string ServerJob(const PrometheusOptions& options) {
       "      - targets: [{}]\n"
       "        labels:\n"
       "          cluster: {}\n",
-      kServerJob, options.server.scheme, YamlString(options.server.path + "/metrics"),
+      kServerJobLabel, options.server.scheme, YamlString(options.server.path + "/metrics"),
       ServerKeys(options, options.token_file, "    "), YamlString(options.server.address()),
       YamlString(options.cluster));
 }
@@ -199,7 +197,7 @@ std::string WriteToServer(const PrometheusOptions& options) {
       "        action: keep\n"
       "        regex: \"{}\"\n",
       YamlString(options.server.text() + "/api/v1/write"),
-      ServerKeys(options, options.write_token_file, "    "), kServerJob, KeepList(options));
+      ServerKeys(options, options.write_token_file, "    "), kServerJobLabel, KeepList(options));
 }
 
 std::string WriteToWorkspace(const PrometheusOptions& options, const BaseUrl& workspace) {

@@ -1,1 +1,1 @@
-fleetlens_library(store PUBLIC fleetlens_model PRIVATE SQLite::SQLite3 PkgConfig::zstd)
+fleetlens_library(store PUBLIC fleetlens_prom PRIVATE SQLite::SQLite3 PkgConfig::zstd)

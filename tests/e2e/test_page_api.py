@@ -108,7 +108,7 @@ def test_the_check_of_replies_misses_nothing(api):
 
 def test_every_described_parameter_is_known_and_a_bad_value_is_named(api):
     run = first_run(api, "state=running")
-    free_text = {"user", "account", "partition", "instance_type", "name", "job", "q"}
+    free_text = {"user", "account", "partition", "instance_type", "name", "job", "q", "group"}
     for (method, path), operation in OPERATIONS.items():
         if method != "GET" or "default" not in operation["responses"]:
             continue

@@ -8,6 +8,7 @@ import pytest
 
 from harness.common import eventually, require_programs
 from harness.programs import fleetlens, http
+from harness.slurm import slurm_rig
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +47,47 @@ def test_server_takes_what_prometheus_scrapes_from_node_exporter(lab):
     )
     cpu = eventually(lambda: server.get("series?node=127.0.0.1&signal=node_cpu_seconds")["items"])
     assert {series["details"][1] for series in cpu} == {"user", "nice", "system", "irq", "softirq"}
+
+
+def test_prometheus_finds_node_exporter_through_discovery_and_follows_the_cluster(lab):
+    with slurm_rig(2) as slurm:
+        server = lab.server("--require-token", **slurm.env)
+        exporter = lab.node_exporter("--collector.disable-defaults", "--collector.cpu", "--collector.meminfo")
+        discovery = {
+            "url": f"{server.url}/api/v1/discovery?port={exporter.url.rsplit(':', 1)[1]}",
+            "refresh_interval": "1s",
+            # Prometheus 2.42 forgets the default type here.
+            "authorization": {"type": "Bearer", "credentials_file": str(server.data / "viewer.token")},
+        }
+        remote = {"url": server.write_url, "bearer_token_file": str(server.data / "agent.token")}
+        prometheus = lab.prometheus(
+            {
+                "scrape_configs": [
+                    {"job_name": "node", "scrape_interval": "1s", "http_sd_configs": [discovery]}
+                ],
+                "remote_write": [remote | {"queue_config": {"batch_send_deadline": "200ms"}}],
+            }
+        )
+        first, second = sorted(slurm.nodes())
+        eventually(lambda: [node["reporting"] for node in server.get("nodes")["items"]] == [True, True])
+        node = server.get(f"nodes/{first}")
+        total = exporter.metrics()["node_memory_MemTotal_bytes"]
+        assert node["memory"]["total_bytes"] == pytest.approx(total, rel=1e-3)
+        [up] = query(prometheus, f'up{{node="{first}"}}')
+        assert up["metric"]["partition"] == ",".join(node["partitions"])
+        assert up["metric"]["cluster"] == server.get("status")["cluster"]
+        assert server.get("discovery?partition=nowhere") == []
+
+        # With nothing of ours on the node, a server that reads that Prometheus reports on a job.
+        reader = lab.server("--prometheus", prometheus.url, **slurm.env)
+        job = slurm.submit("timeout 4 sha256sum /dev/zero || true", "--exclusive")
+        cpu = eventually(lambda: (cpu := reader.run(job, "COMPLETED")["cpu"])["efficiency"] and cpu)
+        assert cpu["scope"] == "node"
+
+        slurm.update(first, "DRAIN", "repairs")
+        slurm.update(second, "FUTURE")
+        eventually(lambda: [group["labels"]["node"] for group in server.get("discovery")] == [first])
+        assert server.get("discovery")[0]["targets"][0].endswith(":9470")
 
 
 def test_promtool_parses_a_scrape(lab):

@@ -65,6 +65,7 @@ Result<Charts> ReadNodeCharts(SeriesQuery query, const ChartGrid& grid, const Se
   if (span.length() == 0s) return charts;
   query.span = span;
   query.step = BucketLength(grid);
+  query.sketch = true;
   query.signals.insert(query.signals.end(), {kNodeInfo, kNodeBootTime});  // These tell of restarts.
   ASSIGN_OR_RETURN(const std::vector<Series> all, ReadNode(query, source));
 

@@ -90,7 +90,8 @@ Result<bool> HasSamples(const Job& job, const Summary& summary, TimeSpan span, c
                    source.ReadAll({.nodes = HostNames(job.shares.at(static_cast<size_t>(best))),
                                    .signals = {kNodeCpuTime, kDeviceUtilization},
                                    .span = span,
-                                   .step = span.length()}));
+                                   .step = span.length(),
+                                   .sketch = true}));
   return !found.empty();
 }
 

@@ -19,6 +19,7 @@ struct NodeRules {
   Duration forget_after = 1h;  // A silent node that no scheduler lists is then taken to be gone.
 
   Duration unreachable_for = 5min;
+  Duration series_unreachable_for = 5min;
   Duration output_failing_for = 5min;
 
   // Shares of a file system's bytes or inodes.

@@ -90,6 +90,7 @@ std::vector<Setting> NodeRuleSettings(NodeRules& rules) {
       Section("node-silent",
               {WaitSetting("for", rules.silent_for), WaitSetting("forget-after", rules.forget_after)}),
       Section("scheduler-unreachable", {WaitSetting("for", rules.unreachable_for)}),
+      Section("series-unreachable", {WaitSetting("for", rules.series_unreachable_for)}),
       Section("output-failing", {WaitSetting("for", rules.output_failing_for)}),
       FilesystemSection(rules),
       Section("stray-process", {RatioSetting("utilization", rules.stray_utilization),

@@ -37,6 +37,7 @@ Cell StateCell(Field node) {
 
 Cell SamplesCell(Field node) {
   if (node["reporting"].IsTrue()) return {"current"};
+  if (!node["reporting"]) return {"unknown", Tone::kWarning};
   return {node["last_seen"] ? "until " + ShowTime(node["last_seen"]) : "none", Tone::kWarning};
 }
 

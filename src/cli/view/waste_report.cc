@@ -128,7 +128,7 @@ std::string GroupTable(Field answer, Field total, Style style) {
       std::move(rows), 0, style);
 }
 
-std::string Headline(Field total, Field currency, Style style) {
+std::string WasteHeadline(Field total, Field currency, Style style) {
   const auto with_cost = [&](Field amount, const std::string& text) {
     return amount["cost"] ? fmt::format("{} ({})", text, ShowCost(amount, total, currency)) : text;
   };
@@ -170,7 +170,7 @@ std::string FormatWasteReport(Field answer, Style style) {
   const Field currency = answer["currency"];
   std::string text = fmt::format("From {} to {}\n", ShowTime(answer["from"]), ShowTime(answer["to"]));
   for (const Field total : answer["totals"].Items()) {
-    text += "\n" + Headline(total, currency, style) + "\n" + ClassTable(total, currency, style);
+    text += "\n" + WasteHeadline(total, currency, style) + "\n" + ClassTable(total, currency, style);
     if (const std::vector<Field> jobs = OfUnit(answer["worst_jobs"], total); !jobs.empty())
       text += "\n" + JobTable(jobs, total, currency, style);
     text += "\n" + GroupTable(answer, total, style);

@@ -19,6 +19,8 @@ using enum CheckRole;
 using enum CheckState;
 
 constexpr size_t kWidestHostlist = 100;
+constexpr std::string_view kIfTargetFails =
+    "Check that it is up, and its address and credentials in the server's config.";
 
 // What is said of something that is tried again and again.
 struct Wording {
@@ -37,8 +39,12 @@ constexpr Wording kAccounting{
     "Run 'sacct' as the server's user, and check slurmdbd. What was missed is read once it answers.",
     "Set up slurmdbd, or a job that Slurm forgets between two polls is missed."};
 constexpr Wording kBookkeeping{
-    "Ledger and series", "Keeps the samples, and summarises and judges runs from them.",
+    "Ledger and series", "Summarises and judges runs from the samples, and keeps the results.",
     "Check the free space and the rights of the server's --data folder; the server's log has more."};
+
+constexpr Wording kPrometheus{"Prometheus", "Keeps the samples, which the server reads from it.",
+                              "Check that it is up, and its address and credentials in the server's config. "
+                              "What was missed is read once it answers."};
 
 constexpr Wording kScalingPolicy{
     "Scaling policy", "Advises on the size of HyperPod's groups, or changes it.",
@@ -71,6 +77,10 @@ constexpr auto kCloudSources = std::to_array<std::pair<std::string_view, Wording
      {"CloudWatch", "Gives figures of instances that had no agent.",
       "Check the server's AWS credentials, and that its role has cloudwatch:GetMetricData.",
       "It is first asked when such a job is opened, and needs --aws-region."}},
+    {"fsx",
+     {"FSx for Lustre", "Tells of its throughput, IOPS and free space, through CloudWatch.",
+      "Check the server's AWS credentials and region, and that its role has cloudwatch:GetMetricData.",
+      "Name the file systems with --fsx."}},
 });
 
 Check CheckOf(const Wording& wording, CheckRole role, bool in_use, const SourceStatus& status) {
@@ -92,13 +102,13 @@ std::string ShortHostlist(const std::vector<std::string>& nodes) {
   return Ellipsize(CompressHostlist(nodes), kWidestHostlist);
 }
 
-Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> ongoing, bool encrypted,
-                  Time now) {
+Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> ongoing, const Call& call) {
+  const SeriesHealth series = call.services.series.health();
   Check check{.name = "Agents", .role = kSource};
   int reporting = 0;
   for (const NodeRecord& node : nodes) {
     check.last_success = std::max(check.last_success, node.last_report);
-    reporting += node.last_report >= now - kLongestSegment ? 1 : 0;
+    reporting += node.last_report >= call.now - kLongestSegment ? 1 : 0;
   }
   std::vector<std::string> silent;
   for (const Finding& finding : ongoing) {
@@ -106,16 +116,24 @@ Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> on
   }
   check.detail = fmt::format("{} of {} nodes have sent samples in the last {}.", reporting, nodes.size(),
                              FormatDuration(kLongestSegment));
-  if (!check.last_success) {
+  if (!series.current) {
+    check.state = kWaiting;
+    check.detail = "Which nodes send samples is unknown until Prometheus has been read.";
+  } else if (!check.last_success && series.remote) {
+    check.state = kWaiting;
+    check.detail = "Prometheus has no recent series of our agent or of a stock exporter.";
+    check.advice = "Check that it scrapes the nodes, and any --prometheus-label or tenant.";
+  } else if (!check.last_success) {
     check.state = kWaiting;
     check.detail = "No agent has sent samples yet.";
     check.advice = fmt::format(
         "On each node, run 'fleetlens agent --push {}://SERVER:8470/api/v1/write --token-file agent.token'.",
-        encrypted ? "https" : "http");
+        call.request.encrypted ? "https" : "http");
   } else if (reporting == 0 || !silent.empty()) {
     check.state = kFailing;
     if (!silent.empty()) check.detail += fmt::format(" Silent: {}.", ShortHostlist(silent));
-    check.advice = "Check that the agent runs on those nodes; its log says whether it reaches this server.";
+    check.advice =
+        "Check that the agent or the exporters run on those nodes, and that their samples get through.";
   }
   return check;
 }
@@ -153,14 +171,13 @@ Result<std::vector<Check>> CheckPushes(std::span<const NodeRecord> nodes, const 
 }
 
 void AddAlertTargets(const Alerter& alerter, std::vector<Check>& checks) {
-  constexpr std::string_view kIfFailing =
-      "Check that it is up, and its address and credentials in the server's config.";
   bool any = false;
   for (const TargetStatus& target : alerter.targets()) {
     const bool heartbeat = target.kind == TargetKind::kHeartbeat;
     any |= !heartbeat;
-    const Wording wording{
-        target.name, heartbeat ? "Is told that alerts are being evaluated." : "Is sent alerts.", kIfFailing};
+    const Wording wording{target.name,
+                          heartbeat ? "Is told that alerts are being evaluated." : "Is sent alerts.",
+                          kIfTargetFails};
     checks.push_back(CheckOf(wording, kOutput, true, {"", target.last_success, target.error}));
   }
   if (any) return;
@@ -171,9 +188,9 @@ void AddAlertTargets(const Alerter& alerter, std::vector<Check>& checks) {
 Status AddNodeChecks(const Call& call, std::vector<Check>& checks) {
   ASSIGN_OR_RETURN(auto nodes, call.services.ledger.Read(LoadNodes));
   ASSIGN_OR_RETURN(const auto ongoing, call.services.ledger.Read(LoadOngoingFindings));
-  Check agents = CheckAgents(nodes, ongoing, call.request.encrypted, call.now);
+  checks.push_back(CheckAgents(nodes, ongoing, call));
+  if (!call.services.series.health().current) return {};
   ASSIGN_OR_RETURN(const auto pushes, CheckPushes(nodes, call));
-  checks.push_back(std::move(agents));
   checks.insert(checks.end(), pushes.begin(), pushes.end());
   return {};
 }
@@ -183,9 +200,14 @@ Status AddNodeChecks(const Call& call, std::vector<Check>& checks) {
 std::vector<Check> RunChecks(const Call& call) {
   const SchedulerStatus& slurm = call.scheduler;
   std::vector<Check> checks;
+  const SeriesHealth series = call.services.series.health();
   SourceStatus store = call.services.bookkeeper.status();
+  if (!series.error.empty() && store.error.contains(series.error))
+    store.error.clear();  // It has its own row.
   if (const Status read = AddNodeChecks(call, checks); !read) store.error = read.error().message;
   checks.push_back(CheckOf(kBookkeeping, kStore, true, store));
+  if (series.remote)
+    checks.push_back(CheckOf(kPrometheus, kStore, true, {"", series.last_success, series.error}));
 
   checks.push_back(CheckOf(kQueue, kSource, slurm.found, {"", slurm.last_success, slurm.error}));
   if (slurm.found && !slurm.simulated) {
@@ -197,6 +219,10 @@ std::vector<Check> RunChecks(const Call& call) {
     const auto found = std::ranges::find(cloud, name, &SourceStatus::name);
     checks.push_back(
         CheckOf(wording, kSource, found != cloud.end(), found != cloud.end() ? *found : SourceStatus()));
+  }
+  for (const OutputStatus& output : call.services.outputs.status()) {
+    const Wording wording{output.name, "Is sent metrics by the server.", kIfTargetFails};
+    checks.push_back(CheckOf(wording, kOutput, true, {"", output.last_success, output.error}));
   }
   AddAlertTargets(call.services.alerter, checks);
   const std::optional<SourceStatus> scaling = call.services.scaling.status();

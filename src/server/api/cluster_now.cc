@@ -53,6 +53,10 @@ std::string StateText(const NodeRecord& record, const Call& call) {
   return record.listed ? std::string(kUnknownState) : "";
 }
 
+Json ReportingJson(bool has_samples, const Call& call) {
+  return has_samples || call.services.series.health().current ? Json(has_samples) : Json();
+}
+
 Json TenantsJson(const PresentNode& node) {
   return ToArray(node.tenants, [](const Tenant& tenant) {
     return Json{{"display_id", tenant.display_id}, {"name", tenant.name}, {"user", ToJson(tenant.user)}};

@@ -37,4 +37,7 @@ std::string StateText(const NodeRecord& record, const Call& call);
 
 Json TenantsJson(const PresentNode& node);
 
+// Whether a node is sending samples; null if it has none, and they could not be read.
+Json ReportingJson(bool has_samples, const Call& call);
+
 }  // namespace fleetlens

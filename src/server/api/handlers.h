@@ -25,6 +25,7 @@ Result<HttpResponse> ExportJobs(const Call& call);
 Result<HttpResponse> GetJob(const Call& call);
 Result<HttpResponse> ListNodes(const Call& call);
 Result<HttpResponse> GetNode(const Call& call);
+Result<HttpResponse> ListScrapeTargets(const Call& call);
 Result<HttpResponse> GetOverview(const Call& call);
 Result<HttpResponse> GetStorage(const Call& call);
 Result<HttpResponse> GetFabric(const Call& call);

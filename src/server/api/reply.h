@@ -14,6 +14,9 @@ using Json = nlohmann::ordered_json;
 // On every answer of the demo.
 constexpr std::string_view kSimulatedHeader = "x-fleetlens-simulated";
 
+// On an answer that lacks readings because Prometheus could not be read: why, percent-encoded.
+constexpr std::string_view kSeriesErrorHeader = "x-fleetlens-series-error";
+
 HttpResponse JsonReply(const Json& body, int status = 200);
 
 // {"error": message}

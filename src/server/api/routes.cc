@@ -8,6 +8,7 @@
 #include "net/gzip.h"
 #include "server/access/base_path.h"
 #include "server/api/handlers.h"
+#include "server/api/lenient_series.h"
 #include "server/api/session.h"
 #include "server/page/page.h"
 
@@ -24,6 +25,21 @@ struct Endpoint {
 
 Result<HttpResponse> Write(const Call& call) {
   return call.services.receiver.Receive(call.request, call.now);
+}
+
+// Answers from the ledger alone while Prometheus cannot be read, and says so.
+template <Result<HttpResponse> (*handle)(const Call&)>
+Result<HttpResponse> Leniently(const Call& call) {
+  const Services& all = call.services;
+  const LenientSeries series(all.series);
+  const Services services{all.ledger,  series,         all.scheduler,     all.receiver,
+                          all.outputs, all.access,     all.cloud,         all.alerter,
+                          all.scaling, all.bookkeeper, all.ledger_metrics};
+  ASSIGN_OR_RETURN(HttpResponse response, handle({services, call.request, call.key, call.parameters,
+                                                  call.only_user, call.scheduler, call.now}));
+  if (const std::string error = series.health().error; !error.empty())
+    response.headers.emplace_back(kSeriesErrorHeader, PercentEncode(error));
+  return response;
 }
 
 // The server listens only once its data is open, so to be alive is to be ready.
@@ -45,16 +61,17 @@ const std::vector<Endpoint>& Endpoints() {
        ExportJobs,
        {"user", "account", "partition", "state", "node", "since", "until", "sort", "order", "name",
         "finding"}},
-      {"GET", "/api/v1/jobs/", Right::kRead, GetJob, {"timelines"}},
-      {"GET", "/api/v1/overview", Right::kRead, GetOverview, {}},
-      {"GET", "/api/v1/storage", Right::kRead, GetStorage, {}},
-      {"GET", "/api/v1/fabric", Right::kRead, GetFabric, {}},
+      {"GET", "/api/v1/jobs/", Right::kRead, Leniently<GetJob>, {"timelines"}},
+      {"GET", "/api/v1/overview", Right::kRead, Leniently<GetOverview>, {}},
+      {"GET", "/api/v1/storage", Right::kRead, Leniently<GetStorage>, {"from", "to"}},
+      {"GET", "/api/v1/fabric", Right::kRead, Leniently<GetFabric>, {}},
       {"GET", "/api/v1/charts/cluster", Right::kRead, GetClusterCharts, {"from", "to", "points"}},
       {"GET", "/api/v1/charts/runs/", Right::kRead, GetRunCharts, {"from", "to", "points"}},
       {"GET", "/api/v1/charts/nodes/", Right::kRead, GetNodeCharts, {"from", "to", "points"}},
       {"GET", "/api/v1/search", Right::kRead, Search, {"q"}},
-      {"GET", "/api/v1/nodes", Right::kRead, ListNodes, {"partition", "state"}},
-      {"GET", "/api/v1/nodes/", Right::kRead, GetNode, {}},
+      {"GET", "/api/v1/nodes", Right::kRead, Leniently<ListNodes>, {"partition", "state"}},
+      {"GET", "/api/v1/nodes/", Right::kRead, Leniently<GetNode>, {}},
+      {"GET", "/api/v1/discovery", Right::kRead, ListScrapeTargets, {"port", "partition", "group"}},
       {"GET", "/api/v1/trace/", Right::kRead, GetTrace, {"since", "until", "metrics"}},
       {"GET",
        "/api/v1/waste",

@@ -6,6 +6,7 @@
 #include "net/http.h"
 #include "server/access/access.h"
 #include "server/cloud/cloud.h"
+#include "server/outputs.h"
 #include "server/receiver.h"
 #include "server/scheduler.h"
 #include "store/ledger/ledger.h"
@@ -13,7 +14,7 @@
 namespace fleetlens {
 
 class Bookkeeper;
-
+class LedgerMetrics;
 class Scaling;
 
 // The parts of the server that answers are made from. All are thread-safe.
@@ -22,11 +23,13 @@ struct Services {
   const SeriesSource& series;
   const Scheduler& scheduler;
   Receiver& receiver;
+  const Outputs& outputs;
   Access& access;
   Cloud& cloud;
   Alerter& alerter;
   const Scaling& scaling;
   const Bookkeeper& bookkeeper;
+  LedgerMetrics& ledger_metrics;
 };
 
 // Whether it only asks if the server is there, which takes no work to answer.

@@ -14,11 +14,21 @@ using enum FindingKind;
 std::optional<Finding> JudgeScheduler(const Sitting& sitting, const Finding* stored, const NodeRules& rules) {
   const SchedulerStatus& scheduler = sitting.scheduler;
   if (!scheduler.found || scheduler.current) return std::nullopt;
-  const Time since = std::max(sitting.listening_since, scheduler.last_success.value_or(Time()));
+  const Time since = std::max(sitting.awake_since, scheduler.last_success.value_or(Time()));
   if (stored == nullptr && sitting.now - since < rules.unreachable_for) return std::nullopt;
   // The first poll after a restart is under way.
   if (stored != nullptr && scheduler.error.empty()) return *stored;
   return SchedulerUnreachable(scheduler.error, {stored != nullptr ? stored->span.from : since, sitting.now});
+}
+
+std::optional<Finding> JudgeSeriesSource(const Sitting& sitting, const Finding* stored,
+                                         const NodeRules& rules) {
+  const SeriesHealth& series = sitting.series;
+  if (series.current) return std::nullopt;
+  const Time since = std::max(sitting.awake_since, series.last_success.value_or(Time()));
+  if (stored == nullptr && sitting.now - since < rules.series_unreachable_for) return std::nullopt;
+  return SeriesUnreachable(series.error.empty() ? "Prometheus is too slow to keep up with" : series.error,
+                           {stored != nullptr ? stored->span.from : since, sitting.now});
 }
 
 // Whether the round has anything to say of a shared file system's or an output's finding.
@@ -49,6 +59,8 @@ std::vector<Finding> ClusterJudge::Judge(const Sitting& sitting, const Testimony
   std::vector<Finding> found = FindFailingPushes(testimony.pushes, ongoing, rules);
   std::ranges::move(FindFullSharedFilesystems(testimony.filesystems, own, rules), std::back_inserter(found));
   if (auto finding = JudgeScheduler(sitting, FindOngoing(own, kSchedulerUnreachable), rules))
+    found.push_back(*std::move(finding));
+  if (auto finding = JudgeSeriesSource(sitting, FindOngoing(own, kSeriesUnreachable), rules))
     found.push_back(*std::move(finding));
 
   for (const SourceStatus& output : outputs) {

@@ -8,6 +8,7 @@
 #include "analysis/findings/node_rules.h"
 #include "analysis/findings/nodes/filesystems.h"
 #include "analysis/findings/nodes/outputs.h"
+#include "model/series_source.h"
 #include "server/cloud/source_status.h"
 #include "server/scheduler.h"
 
@@ -16,7 +17,9 @@ namespace fleetlens {
 // One round of judging.
 struct Sitting {
   const SchedulerStatus& scheduler;
-  Time listening_since;  // The server has been there for samples since then.
+  SeriesHealth series;
+  Time awake_since;      // The server has run without a break since then,
+  Time listening_since;  // and has been there for samples since then.
   Time previous;         // The round before.
   Time now;
 
@@ -30,7 +33,8 @@ struct Testimony {
   std::vector<PushOutcome> pushes;
 };
 
-// Finds what is wrong with the scheduler, shared file systems, and outputs. For one thread.
+// Finds what is wrong with the scheduler, the series source, shared file systems, and outputs. For one
+// thread.
 class ClusterJudge {
  public:
   // `ongoing` are those of the cluster and of all nodes.

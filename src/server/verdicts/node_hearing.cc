@@ -123,6 +123,8 @@ class Hearing {
   void JudgeSilence() {
     const std::optional<Time> last_report = node_.record.last_report;
     if (!last_report || memory_.excused == now_) return;
+    // A Prometheus may have many machines that are not the cluster's.
+    if (!node_.record.scheduler && node_.record.instances.empty()) return;
     const Finding* stored = FindOngoing(node_.ongoing, kNodeSilent);
     // Only Slurm could tell whether it has powered the node down.
     const bool may_be_off =
@@ -155,7 +157,7 @@ class Hearing {
     const Finding* stored = FindOngoing(node_.ongoing, kNodeDown);
     const SchedulerStatus& scheduler = sitting_.scheduler;
     if (!scheduler.current) {
-      const bool may_return = scheduler.found || now_ - sitting_.listening_since < rules_.forget_after;
+      const bool may_return = scheduler.found || now_ - sitting_.awake_since < rules_.forget_after;
       if (stored != nullptr && may_return) found_.push_back(*stored);
       return;
     }

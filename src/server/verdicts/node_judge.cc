@@ -71,17 +71,19 @@ NodeJudge::NodeJudge(Ledger& ledger, const SeriesSource& series, NodeRules rules
       series_(series),
       rules_(std::move(rules)),
       policy_(std::move(policy)),
+      awake_since_(started),
       listening_since_(started) {}
 
 Sitting NodeJudge::Convene(const SchedulerStatus& scheduler, Time now) {
-  const Time previous = last_round_.value_or(listening_since_);
+  const Time previous = last_round_.value_or(awake_since_);
   const Duration pause = now - previous;
   // The machine was suspended or its clock was set, so the agents' silence is our own.
-  if (last_round_ && (pause < 0s || pause > std::max(rules_.silent_for, last_pause_ * 2)))
-    listening_since_ = now;
+  if (last_round_ && (pause < 0s || pause > std::max(rules_.silent_for, last_pause_ * 2))) awake_since_ = now;
+  SeriesHealth series = series_.health();
+  listening_since_ = series.current ? std::max(std::min(listening_since_, now), awake_since_) : now;
   last_round_ = now;
   last_pause_ = pause;
-  return {scheduler, listening_since_, previous, now};
+  return {scheduler, std::move(series), awake_since_, listening_since_, previous, now};
 }
 
 // An agent's name that no longer stands for a node of the scheduler is no node of its own.
@@ -118,7 +120,11 @@ Status NodeJudge::Judge(const SchedulerStatus& scheduler, const std::vector<Sour
   // Until the very first poll is over, it is not known under which names the findings belong.
   if (scheduler.found && !scheduler.current && !scheduler.last_success && scheduler.error.empty()) return {};
   const Sitting sitting = Convene(scheduler, now);
-  ASSIGN_OR_RETURN(const Roll roll, ledger_.Read(LoadRoll));
+  ASSIGN_OR_RETURN(Roll roll, ledger_.Read(LoadRoll));
+  // Samples that cannot be read now wait, and do not hold up what the scheduler says of their nodes.
+  if (!sitting.series.current) {
+    for (NodeOnRoll& node : roll.nodes) node.fresh.reset();
+  }
   NoteAliases(roll.nodes);
 
   Status outcome;

@@ -31,6 +31,7 @@ class NodeJudge {
   const NodeRules rules_;
   const FindingPolicy policy_;
 
+  Time awake_since_;
   Time listening_since_;
   std::optional<Time> last_round_;
   Duration last_pause_{};  // Between the last two rounds.

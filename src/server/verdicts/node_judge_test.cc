@@ -35,6 +35,38 @@ TEST_F(NodeJudgeTest, ServerThatWasAwayBlamesNoNode) {
   EXPECT_THAT(Told(), ElementsAre("node_silent"));
 }
 
+TEST_F(NodeJudgeTest, WhilePrometheusIsAwayNoNodeIsSilentAndSlurmIsStillHeard) {
+  List({{.name = "n1", .state = "IDLE"}});
+  Disk("/|ext4|/dev/sda", 0.01);
+  Live(600);
+  source_.state = {.current = false, .last_success = At(now_), .error = "refused"};
+  Live(30);
+  List({{.name = "n1", .state = "IDLE", .flags = {"DRAIN"}}});
+  Silence(kHour);
+  EXPECT_THAT(Told(), ElementsAre("/ ongoing", "node_down ongoing"));
+  slurm_.current = false;
+  Silence(300);
+  EXPECT_THAT(Told(""), ElementsAre("series_unreachable ongoing", "scheduler_unreachable ongoing"));
+
+  source_.state = {};
+  Silence(270);
+  EXPECT_EQ(Told("").at(0), "series_unreachable");
+  EXPECT_THAT(Told(), testing::Not(testing::Contains("node_silent ongoing")));
+  Silence(30);
+  EXPECT_THAT(Told(), testing::Contains("node_silent ongoing"));
+}
+
+TEST_F(NodeJudgeTest, StockExportersFallSilentOnlyOnTheSchedulersNodes) {
+  agents_.clear();
+  List({{.name = "n1", .address = "192.0.2.1", .state = "IDLE"}});
+  for (const std::string host : {"192.0.2.1", "stranger"}) Set("node_memory_MemTotal_bytes", "", 1e9, host);
+  Live(60);
+  EXPECT_EQ(Must(ledger_->Read(LoadNodes)).size(), 2);
+  Silence(360);
+  EXPECT_THAT(Told(), ElementsAre("node_silent ongoing"));
+  EXPECT_THAT(Told("stranger"), IsEmpty());
+}
+
 TEST_F(NodeJudgeTest, NodesThatWereTakenAwayAreNotSilent) {
   for (const std::string host : {"off", "dropped-host", "ended", "down"}) Boot("i-" + host, "boot", host);
   std::vector<SchedulerNode> nodes = {{.name = "off"},

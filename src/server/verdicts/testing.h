@@ -11,6 +11,17 @@
 
 namespace fleetlens {
 
+// The store, as if it were a Prometheus that can go away.
+struct FallibleSource final : SeriesSource {
+  Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const override {
+    return state.current ? store->Read(query, receive) : Fail(ErrorCode::kUnavailable, "{}", state.error);
+  }
+  SeriesHealth health() const override { return state; }
+
+  const SeriesStore* store = nullptr;
+  SeriesHealth state;
+};
+
 class NodeJudgeTest : public testing::Test {
  protected:
   static constexpr int kStep = 30;
@@ -24,7 +35,8 @@ class NodeJudgeTest : public testing::Test {
     ledger_ = Must(Ledger::Open(folder_.Path("ledger.db")));
     store_ = Must(SeriesStore::Open(folder_.Path("series"), At(now_)));
     keeper_.emplace(*ledger_, *store_, Retention());
-    judge_.emplace(*ledger_, *store_, rules_, policy_, At(now_));
+    source_.store = store_.get();
+    judge_.emplace(*ledger_, source_, rules_, policy_, At(now_));
   }
 
   // The agents report it from now on. The key's parts are between bars.
@@ -122,6 +134,7 @@ class NodeJudgeTest : public testing::Test {
 
   std::unique_ptr<Ledger> ledger_;
   std::unique_ptr<SeriesStore> store_;
+  FallibleSource source_;
   std::optional<Bookkeeper> keeper_;
   std::optional<NodeJudge> judge_;
 };

@@ -5,11 +5,12 @@
 namespace fleetlens {
 
 Verdicts::Verdicts(Ledger& ledger, const SeriesSource& series, const Scheduler& scheduler, Alerter& alerter,
-                   FindingOptions options, Duration period, Time now)
+                   OutputLister outputs, FindingOptions options, Duration period, Time now)
     : ledger_(ledger),
       series_(series),
       scheduler_(scheduler),
       alerter_(alerter),
+      outputs_(std::move(outputs)),
       options_(std::move(options)),
       period_(period),
       nodes_(ledger, series, options_.nodes, options_.policy, now) {}
@@ -29,6 +30,8 @@ Result<bool> Verdicts::Judge(Time now, const std::stop_token& stop) {
     std::vector<SourceStatus> outputs;
     for (TargetStatus& target : alerter_.targets())
       outputs.push_back({std::move(target.name), target.last_success, std::move(target.error)});
+    for (OutputStatus& output : outputs_())
+      outputs.push_back({std::move(output.name), output.last_success, std::move(output.error)});
     const SchedulerStatus scheduler = scheduler_.status();
     // Trouble with one part must not keep the others' alerts from going out.
     for (const Status& part :

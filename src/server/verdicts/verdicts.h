@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <stop_token>
+#include <vector>
 
 #include "alert/alerter.h"
 #include "analysis/findings/run_rules.h"
+#include "prom/output_status.h"
 #include "server/verdicts/node_judge.h"
 
 namespace fleetlens {
@@ -17,8 +20,10 @@ struct FindingOptions {
 // Judges runs and nodes, and has alerts follow their findings. For the bookkeeper's thread.
 class Verdicts {
  public:
+  using OutputLister = std::function<std::vector<OutputStatus>()>;  // Those besides the alerter's.
+
   Verdicts(Ledger& ledger, const SeriesSource& series, const Scheduler& scheduler, Alerter& alerter,
-           FindingOptions options, Duration period, Time now);
+           OutputLister outputs, FindingOptions options, Duration period, Time now);
 
   // A round, if `period` has passed since the last. Between rounds it works off old runs, and returns whether
   // none is left.
@@ -29,6 +34,7 @@ class Verdicts {
   const SeriesSource& series_;
   const Scheduler& scheduler_;
   Alerter& alerter_;
+  const OutputLister outputs_;
   const FindingOptions options_;
   const Duration period_;
   NodeJudge nodes_;

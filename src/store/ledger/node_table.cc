@@ -10,6 +10,7 @@ namespace fleetlens {
 namespace {
 
 constexpr std::string_view kAgentSource = "agent";
+constexpr Duration kStockHostKept = 24h;
 
 std::vector<std::string> SplitList(std::string_view text) {
   const std::vector<std::string_view> parts = Split(text, ",");
@@ -53,8 +54,11 @@ Result<std::vector<NodeRecord>> LoadBareNodes(Database& database) {
     record.hosts.insert(record.hosts.begin(), record.name);
     taken.insert(record.hosts.begin(), record.hosts.end());
   }
-  ASSIGN_OR_RETURN(const auto seen,
-                   Select<std::string>(database, "SELECT DISTINCT node FROM instance_observations", {}));
+  // Stock exporters often go by addresses, of which a cloud has no end.
+  ASSIGN_OR_RETURN(const auto seen, Select<std::string>(database, R"(
+      SELECT DISTINCT node FROM instance_observations UNION
+      SELECT host FROM stock_hosts WHERE last_sample > (SELECT max(last_sample) FROM stock_hosts) - ?)",
+                                                        {kStockHostKept.count()}));
   for (const std::string& name : seen) {
     if (!taken.contains(name)) records.push_back({.name = name, .hosts = {name}});
   }
@@ -100,6 +104,12 @@ Status SaveObservation(Database& database, const Observation<Device>& observatio
       {node, what.id, what.index, what.minor, what.scheduler_index, what.model, first_seen, last_seen});
 }
 
+Status SaveStockSample(Database& database, std::string_view host, Time time) {
+  return database.Execute(
+      "INSERT INTO stock_hosts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last_sample = max(last_sample, ?2)",
+      {host, time});
+}
+
 Status LoadInstances(Database& database, NodeRecord& record, int most) {
   record.instances.clear();
   for (const std::string& host : record.hosts) {
@@ -111,6 +121,9 @@ Status LoadInstances(Database& database, NodeRecord& record, int most) {
                {host, most}, ToInstance));
     record.instances.insert(record.instances.end(), seen.begin(), seen.end());
     if (!seen.empty()) record.last_report = std::max(record.last_report, {seen.front().last_seen});
+    RETURN_IF_ERROR(database.Query(
+        "SELECT last_sample FROM stock_hosts WHERE host = ?", {host},
+        [&](SqlRow& row) { record.last_report = std::max(record.last_report, {row.Get<Time>()}); }));
   }
   ASSIGN_OR_RETURN(const auto told, Select(database, R"(
       SELECT node, instance_id, max(instance_type), '', max(address), min(time), max(until) FROM clues

@@ -19,7 +19,7 @@ struct NodeRecord {
   bool listed = false;                           // Whether the scheduler still lists it.
   std::vector<std::string> hosts;                // The names under which its samples may come.
   std::vector<Observation<Instance>> instances;  // Latest first. Those that no agent saw have no boot id.
-  std::optional<Time> last_report;               // From an agent.
+  std::optional<Time> last_report;               // From an agent or a stock exporter.
 };
 
 // `nodes` is the scheduler's whole list.
@@ -29,7 +29,11 @@ Status SaveSchedulerNodes(Database& database, std::span<const SchedulerNode> nod
 Status SaveObservation(Database& database, const Observation<Instance>& observation);
 Status SaveObservation(Database& database, const Observation<Device>& observation);
 
-// Every node that the scheduler or an agent has told of, in natural order, each with its latest instance.
+// Samples have come under that name, and no agent has said what is behind it.
+Status SaveStockSample(Database& database, std::string_view host, Time time);
+
+// Every node that the scheduler or an agent has told of, or a stock exporter in the last day that any did, in
+// natural order, each with its latest instance.
 Result<std::vector<NodeRecord>> LoadNodes(Database& database);
 
 // Gives the record its `most` latest instances, in place of those that it has.

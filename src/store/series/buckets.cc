@@ -1,6 +1,7 @@
 #include "store/series/buckets.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.h"
@@ -35,6 +36,34 @@ std::vector<Bucket> ToBuckets(const SignalRow& row, const std::vector<Point>& po
   return buckets;
 }
 
+// Leaves one column, without details, in place of the parts of each subject's signal.
+void AddUpParts(Columns& columns) {
+  struct Whole {
+    const SignalRow* row = nullptr;
+    std::map<Time, int64_t> sums;
+  };
+  std::map<std::pair<Signal, std::string>, Whole> wholes;
+  for (auto column = columns.begin(); column != columns.end();) {
+    auto& [id, points] = *column;
+    const SignalRow* row = FindSignalRow(id.row);
+    if (!row->parts) {
+      ++column;
+      continue;
+    }
+    Whole& whole = wholes[{row->signal, std::string(Cut(id.key, kSeparator).first)}];
+    whole.row = row;
+    SortKeepingFirst(points);
+    for (const Point& point : points) whole.sums[point.time] += point.value;
+    column = columns.erase(column);
+  }
+  for (const auto& [id, whole] : wholes) {
+    // Parts are measured over periods that are not quite the same, so shares can add up to more than all.
+    const int64_t most = whole.row->Encode(whole.row->valid.most).value_or(0);
+    std::vector<Point>& points = columns[{whole.row->id, id.second}];
+    for (const auto& [time, sum] : whole.sums) points.push_back({time, std::min(sum, most)});
+  }
+}
+
 }  // namespace
 
 ColumnFilter FilterFor(const SeriesQuery& query) {
@@ -47,6 +76,7 @@ ColumnFilter FilterFor(const SeriesQuery& query) {
 }
 
 std::vector<Series> ToSeries(const std::string& node, Columns columns, const SeriesQuery& query) {
+  AddUpParts(columns);
   std::vector<Series> found;
   std::set<std::pair<Signal, std::string_view>> preferred;
   for (const bool fallback : {false, true}) {

@@ -18,7 +18,20 @@ int64_t TakeLastSigned(std::string_view& bytes) {
 
 }  // namespace
 
-void Head::Append(const NodeBatch& batch) {
+template <typename Visit>
+size_t Head::Column::WalkBack(Time earliest, Visit visit) const {
+  std::string_view rest = changes;
+  Duration step = last_step;
+  for (Point point = last; !rest.empty() && point.time >= earliest;) {
+    visit(point);
+    point = {point.time - step, point.value - TakeLastSigned(rest)};
+    step -= Duration(TakeLastSigned(rest));
+  }
+  return rest.size();
+}
+
+TimeSpan Head::Add(const NodeBatch& batch, bool only_newer) {
+  TimeSpan added{Time::max(), Time::min()};
   ColumnsByKey& node = nodes_[batch.node];
   std::vector<std::vector<Column>*> by_key;
   by_key.reserve(batch.keys.size());
@@ -31,6 +44,7 @@ void Head::Append(const NodeBatch& batch) {
       column = columns.insert(column, Column{.row = sample.row});
       bytes_ += int64_t{sizeof(Column)} + std::ssize(batch.keys[sample.key]);
     }
+    if (only_newer && sample.time <= column->last.time) continue;
     const size_t capacity = column->changes.capacity();
     const Duration step = sample.time - column->last.time;
     PutSigned(column->changes, (step - column->last_step).count());
@@ -39,8 +53,26 @@ void Head::Append(const NodeBatch& batch) {
     column->last_step = step;
     column->in_order &= step >= 0s;
     horizon_ = std::max(horizon_, sample.time);
+    added = {std::min(added.from, sample.time), std::max(added.to, sample.time + 1ms)};
     bytes_ += static_cast<int64_t>(column->changes.capacity() - capacity);
   }
+  return added.from < added.to ? added : TimeSpan();
+}
+
+// Columns are read from their ends, so their fronts can simply go.
+void Head::ForgetBefore(Time time) {
+  bytes_ = 0;
+  for (auto& [name, node] : nodes_) {
+    for (auto& [key, columns] : node) {
+      std::erase_if(columns, [&](const Column& column) { return column.last.time < time; });
+      for (Column& column : columns) {
+        column.changes.erase(0, column.WalkBack(time, [](Point) {})).shrink_to_fit();
+        bytes_ += static_cast<int64_t>(sizeof(Column) + key.size() + column.changes.capacity());
+      }
+    }
+    std::erase_if(node, [](const auto& entry) { return entry.second.empty(); });
+  }
+  std::erase_if(nodes_, [](const auto& entry) { return entry.second.empty(); });
 }
 
 void Head::Read(const std::string& node, const ColumnFilter& wanted, Time from, Columns& columns) const {
@@ -53,13 +85,7 @@ void Head::Read(const std::string& node, const ColumnFilter& wanted, Time from, 
       if (column.last.time < earliest || !wanted(column.row, key)) continue;
       // From the newest back, since most reads want only the last few.
       newest_first.clear();
-      Point point = column.last;
-      Duration step = column.last_step;
-      for (std::string_view changes = column.changes; !changes.empty() && point.time >= earliest;) {
-        newest_first.push_back(point);
-        point = {point.time - step, point.value - TakeLastSigned(changes)};
-        step -= Duration(TakeLastSigned(changes));
-      }
+      column.WalkBack(earliest, [&](Point point) { newest_first.push_back(point); });
       std::vector<Point>& points = columns[{column.row, key}];
       points.insert(points.end(), newest_first.rbegin(), newest_first.rend());
     }

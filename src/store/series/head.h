@@ -14,7 +14,13 @@ namespace fleetlens {
 // keeps duplicates: appending stays cheap, and readers sort. Not thread-safe.
 class Head {
  public:
-  void Append(const NodeBatch& batch);
+  void Append(const NodeBatch& batch) { Add(batch, /*only_newer=*/false); }
+
+  // Leaves out the samples that are not after the last of their series. Returns a span that holds the rest.
+  TimeSpan AppendNewer(const NodeBatch& batch) { return Add(batch, /*only_newer=*/true); }
+
+  // Frees what is older. It is for a head that has had only AppendNewer.
+  void ForgetBefore(Time time);
 
   // Appends the points of a node's wanted series to `columns`, in the order in which they came. Those before
   // `from` may be left out.
@@ -35,9 +41,15 @@ class Head {
     Point last;
     Duration last_step{};
     std::string changes;  // For each point, the change of step and of value.
+
+    // Visits the points from the newest back to `earliest`, and returns the bytes of those that are left.
+    template <typename Visit>
+    size_t WalkBack(Time earliest, Visit visit) const;
   };
 
   using ColumnsByKey = std::unordered_map<std::string, std::vector<Column>>;
+
+  TimeSpan Add(const NodeBatch& batch, bool only_newer);
 
   std::unordered_map<std::string, ColumnsByKey> nodes_;
   Time horizon_ = Time::min();

@@ -20,11 +20,6 @@ constexpr Duration kWrittenHeadKept = 10min;
 // Reached only while checkpoints fail. Senders then keep their samples, instead of us.
 constexpr int64_t kRefusingHead = 4 * kLargestHead;
 
-void Widen(SeriesChanges& changes, const std::string& node, TimeSpan span) {
-  TimeSpan& known = changes.try_emplace(node, span).first->second;
-  known = {std::min(known.from, span.from), std::max(known.to, span.to)};
-}
-
 }  // namespace
 
 SeriesStore::SeriesStore(const std::string& folder, Time now)
@@ -84,7 +79,7 @@ void SeriesStore::Remember(std::span<const NodeBatch> batches) {
     if (batch.samples.empty()) continue;
     head_.Append(batch);
     const auto [first, last] = std::ranges::minmax(batch.samples, {}, &NodeBatch::Sample::time);
-    Widen(changes_, batch.node, {first.time, last.time + 1ms});
+    NoteChange(batch.node, {first.time, last.time + 1ms});
   }
 }
 
@@ -118,18 +113,6 @@ Status SeriesStore::Read(const SeriesQuery& query, const std::function<void(Seri
     for (Series& series : ToSeries(node, std::move(columns), query)) receive(std::move(series));
   }
   return {};
-}
-
-Status SeriesStore::ReportChanges(const std::function<Status(const SeriesChanges&)>& receive) {
-  std::unique_lock lock(mutex_);
-  const SeriesChanges changes = std::exchange(changes_, {});
-  lock.unlock();
-  Status received = changes.empty() ? Status() : receive(changes);
-  if (!received) {
-    lock.lock();
-    for (const auto& [node, span] : changes) Widen(changes_, node, span);
-  }
-  return received;
 }
 
 bool SeriesStore::WantsCheckpoint(Time now) const {

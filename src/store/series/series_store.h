@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -9,10 +8,10 @@
 
 #include "base/bytes.h"
 #include "base/record_file.h"
-#include "model/series_source.h"
 #include "store/series/batch.h"
 #include "store/series/head.h"
 #include "store/series/partitions.h"
+#include "store/series/series_feed.h"
 
 namespace fleetlens {
 
@@ -24,14 +23,12 @@ struct Retention {
 // The newest series stay whatever the retention says, since runs are still being summarised from them.
 constexpr Duration kShortestRetention = 2h;
 
-// For each node, a span that holds all the samples that came.
-using SeriesChanges = std::map<std::string, TimeSpan>;
-
 // The embedded series store. A sample goes to a log and to the head, and at the next checkpoint into a
-// chunk. Of the values for one series and time, the first wins.
+// chunk. Of the values for one series and time, the first wins. After a restart, its changes are all that
+// came since the last checkpoint.
 //
 // Thread-safe, but Checkpoint and Expire are for one thread.
-class SeriesStore final : public SeriesSource {
+class SeriesStore final : public SeriesFeed {
  public:
   // Replays the log that the last server left. The caller makes sure that no other uses the folder.
   static Result<std::unique_ptr<SeriesStore>> Open(const std::string& folder, Time now);
@@ -41,10 +38,6 @@ class SeriesStore final : public SeriesSource {
   Status Sync();
 
   Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const override;
-
-  // Hands over what has come since the last call that succeeded. After a restart, that includes all
-  // that came since the last checkpoint.
-  Status ReportChanges(const std::function<Status(const SeriesChanges&)>& receive);
 
   // Whether the head has grown old or large.
   bool WantsCheckpoint(Time now) const;
@@ -78,7 +71,6 @@ class SeriesStore final : public SeriesSource {
   // The head that was written last stays for a while, so that reads of the last minutes never decode chunks.
   std::shared_ptr<const Head> written_;
   Time horizon_;  // Every sample after this is in one of the three heads.
-  SeriesChanges changes_;
 };
 
 }  // namespace fleetlens

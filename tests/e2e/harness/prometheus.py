@@ -1,4 +1,4 @@
-"""A real Prometheus and a real VictoriaMetrics, which take remote write and can be stopped and started again."""
+"""A real Prometheus and a real VictoriaMetrics, which take remote write and can be restarted."""
 
 import json
 import time

@@ -59,8 +59,8 @@ Finding NodeSilent(const std::string& node, TimeSpan span) {
           .node = node,
           .span = span,
           .ongoing = true,
-          .message = fmt::format("The agent has sent no samples for {}.", RoughDuration(span.length())),
-          .advice = "Check that the node is up, and look for the agent's errors in its log there.",
+          .message = fmt::format("The node has sent no samples for {}.", RoughDuration(span.length())),
+          .advice = "Check that the node is up, and look in the log of its agent or exporters.",
           .figures = {{"silent_seconds", Seconds(span.length())}}};
 }
 
@@ -71,6 +71,17 @@ Finding SchedulerUnreachable(const std::string& error, TimeSpan span) {
           .ongoing = true,
           .message = "Slurm has not answered for " + RoughDuration(span.length()) + Because(error),
           .advice = "Try scontrol ping on the server's machine, and check slurmctld and munge.",
+          .figures = {{"unreachable_seconds", Seconds(span.length())}}};
+}
+
+Finding SeriesUnreachable(const std::string& error, TimeSpan span) {
+  return {.kind = FindingKind::kSeriesUnreachable,
+          .severity = Severity::kCritical,
+          .span = span,
+          .ongoing = true,
+          .message = "No samples could be read for " + RoughDuration(span.length()) + Because(error),
+          .advice =
+              "Check Prometheus and the server's credentials for it; until then, no job or fault is judged.",
           .figures = {{"unreachable_seconds", Seconds(span.length())}}};
 }
 

@@ -1,4 +1,4 @@
-// Nodes that are down or silent, and a scheduler that does not answer.
+// Nodes that are down or silent, and a scheduler or a Prometheus that does not answer.
 #pragma once
 
 #include <optional>
@@ -21,5 +21,6 @@ bool IsUnresponsive(const SchedulerNode& node);
 std::optional<Finding> NodeDown(const SchedulerNode& node, TimeSpan span);
 Finding NodeSilent(const std::string& node, TimeSpan span);
 Finding SchedulerUnreachable(const std::string& error, TimeSpan span);
+Finding SeriesUnreachable(const std::string& error, TimeSpan span);
 
 }  // namespace fleetlens

@@ -1,4 +1,4 @@
-#include "server/ingest.h"
+#include "store/series/ingest.h"
 
 #include "prom/remote_write.h"
 #include "support/testing.h"
@@ -25,6 +25,12 @@ TEST(Ingest, StockSeriesFindTheirNode) {
   EXPECT_EQ(node({{"instance", "192.0.2.7:9100"}}), "192.0.2.7");
   EXPECT_EQ(node({{"instance", "[2001:db8::7]:9100"}}), "2001:db8::7");
   EXPECT_EQ(Parse("node_boot_time_seconds", {}).counts.bad_labels, 1);
+}
+
+TEST(Ingest, AServersOwnOutputsAreNoNodes) {
+  EXPECT_EQ(Parse("fleetlens_push_failing", {{"instance", "head"}, {"job", "fleetlens"}}).counts.kept, 1);
+  EXPECT_EQ(
+      Parse("fleetlens_push_failing", {{"instance", "head"}, {"job", "fleetlens-server"}}).counts.ignored, 1);
 }
 
 TEST(Ingest, OtherLabelsMakeNoNewSeries) {

@@ -1,0 +1,138 @@
+#include "store/series/ingest.h"
+
+#include <algorithm>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "model/series_source.h"
+#include "model/signal_table.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr size_t kLongestNodeName = 253;
+constexpr size_t kLongestKey = 4096;
+
+// "n1.cluster.local:9100" gives "n1", "10.0.0.7:9100" gives "10.0.0.7", "[fd00::7]:9100" gives "fd00::7".
+std::string_view HostOf(std::string_view target) {
+  if (ConsumePrefix(target, "[")) return Cut(target, "]").first;
+  if (std::ranges::count(target, ':') > 1) return target;
+  const std::string_view host = Cut(target, ":").first;
+  return host.find_first_not_of("0123456789.") == std::string_view::npos ? host : Cut(host, ".").first;
+}
+
+bool IsWanted(const SignalRow& row, const WrittenSeries& series) {
+  // The server judges its own outputs, and is no node.
+  if (row.signal == Signal::kOutputFailing && series.Find("job") == kServerJobLabel) return false;
+  if (row.priority == Priority::kStock && series.Find("job") == kAgentJobLabel) return false;
+  return row.filter.accepts == nullptr || row.filter.accepts(series.Find(row.filter.label));
+}
+
+// A GPU that was broken before anything could ask for its UUID must be told of all the same.
+bool MayBeNameless(Signal signal) {
+  return signal == Signal::kDeviceLost || signal == Signal::kDeviceXids || signal == Signal::kDeviceXidTime;
+}
+
+// False if the labels do not name the row's subject, or cannot be stored.
+bool MakeKey(const SignalRow& row, const WrittenSeries& series, std::string& key) {
+  key.clear();
+  for (const std::string_view label : row.subject_labels) {
+    const std::string_view value = series.Find(label);
+    if (value.empty() && key.empty() && !MayBeNameless(row.signal)) return false;
+    if (!value.empty() && !key.empty()) key += '/';
+    key += value;
+  }
+  key.insert(0, row.subject_prefix);
+  for (const std::string_view label : row.detail_labels) (key += kKeySeparator) += series.Find(label);
+  if (std::ranges::count(key, kKeySeparator) != std::ssize(row.detail_labels)) return false;
+  while (key.ends_with(kKeySeparator)) key.pop_back();
+  return key.size() <= kLongestKey && IsValidUtf8(key);
+}
+
+// Keeps the first two that differ.
+void AddCluster(std::vector<std::string>& clusters, std::string_view cluster) {
+  if (!cluster.empty() && clusters.size() < 2 && std::ranges::count(clusters, cluster) == 0)
+    clusters.emplace_back(cluster);
+}
+
+}  // namespace
+
+std::string_view NodeLabelOf(const WrittenSeries& series) {
+  const auto* label =
+      std::ranges::find_if(kNodeLabels, [&](std::string_view name) { return !series.Find(name).empty(); });
+  return label == kNodeLabels.end() ? "" : *label;
+}
+
+std::string_view NodeOf(const WrittenSeries& series) {
+  const std::string_view node = series.Find(kNodeLabels.front());
+  return node.empty() ? HostOf(series.Find(NodeLabelOf(series))) : node;
+}
+
+void BatchBuilder::Add(const WrittenSeries& series) {
+  SampleCounts& counts = write_.counts;
+  const SignalRow* row = FindSignalRow(series.Find(kMetricNameLabel));
+  if (row == nullptr || !IsWanted(*row, series)) {
+    counts.ignored += std::ssize(series.samples);
+    return;
+  }
+  const std::string_view node = NodeOf(series);
+  if (node.empty() || node.size() > kLongestNodeName || !IsValidUtf8(node) || !MakeKey(*row, series, key_)) {
+    counts.bad_labels += std::ssize(series.samples);
+    return;
+  }
+  AddCluster(write_.clusters, series.Find("cluster"));
+  for (const auto& [time, value] : series.samples) {
+    const std::optional<int64_t> stored = row->Encode(value);
+    if (time < accepted_.from) {
+      ++counts.too_late;
+    } else if (time >= accepted_.to) {
+      ++counts.too_early;
+    } else if (!stored) {
+      ++counts.out_of_range;
+    } else {
+      ++counts.kept;
+      Keep(node, {.row = row->id, .time = time, .value = *stored});
+    }
+  }
+}
+
+void BatchBuilder::Keep(std::string_view node, NodeBatch::Sample sample) {
+  std::vector<NodeBatch>& batches = write_.batches;
+  if (current_ == nullptr || batches[current_->batch].node != node) {
+    const auto [entry, added] = nodes_.try_emplace(std::string(node), NodeIndex{.batch = batches.size()});
+    if (added) batches.push_back({.node = entry->first});
+    current_ = &entry->second;
+  }
+  NodeBatch& batch = batches[current_->batch];
+  const auto [entry, added] = current_->keys.try_emplace(key_, static_cast<uint32_t>(batch.keys.size()));
+  if (added) batch.keys.push_back(key_);
+  sample.key = entry->second;
+  batch.samples.push_back(sample);
+}
+
+SampleCounts& SampleCounts::operator+=(const SampleCounts& other) {
+  kept += other.kept;
+  ignored += other.ignored;
+  bad_labels += other.bad_labels;
+  out_of_range += other.out_of_range;
+  too_late += other.too_late;
+  too_early += other.too_early;
+  return *this;
+}
+
+Result<ParsedWrite> ParseWrite(std::string_view body, Time now) {
+  BatchBuilder builder({now - kLatestSample, now + kEarliestSample + 1ms});
+  RETURN_IF_ERROR(DecodeWriteRequest(body, [&](const WrittenSeries& series) { builder.Add(series); }));
+  return std::move(builder).Finish();
+}
+
+void ClusterWatch::Note(const std::vector<std::string>& clusters) {
+  if (seen_.size() == 2) return;
+  for (const std::string& cluster : clusters) AddCluster(seen_, cluster);
+  if (seen_.size() < 2) return;
+  LogWarning("samples come from the clusters '{}' and '{}', and nodes of one name will be mixed up; {}",
+             seen_[0], seen_[1], advice_);
+}
+
+}  // namespace fleetlens
