@@ -1,5 +1,8 @@
 #include "cli/cloudwatch_dry_run.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <iterator>
 #include <map>
@@ -14,6 +17,7 @@
 #include "cloudwatch/selector.h"
 #include "model/signal_table.h"
 #include "net/http_client.h"
+#include "net/port_holders.h"
 #include "net/token_file.h"
 #include "prom/exposition_parser.h"
 #include "slurm/conf.h"
@@ -70,22 +74,41 @@ Result<std::string> ScrapeAsAgent(AgentOptions agent) {
   return ScrapeOnce(agent);
 }
 
+// Any user of a shared machine can take a free port and ask for the token. So it goes only to those who could
+// read its file anyway.
+Result<std::string> ViewerTokenFor(const ServerOptions& server) {
+  const std::string path = TokenPath(server.data_folder, Role::kViewer);
+  ASSIGN_OR_RETURN(const std::vector<std::string> tokens, ReadTokenFile(path));
+  struct stat file{};
+  if (stat(path.c_str(), &file) != 0) return SystemError("read", path);
+  ASSIGN_OR_RETURN(const std::vector<uid_t> holders, PortHolders(server.listen));
+  const auto is_stranger = [&](uid_t user) { return user != 0 && user != geteuid() && user != file.st_uid; };
+  if (holders.empty() || std::ranges::any_of(holders, is_stranger)) {
+    return Fail(ErrorCode::kDenied,
+                "{} is not sent, since port {} is not held by its owner, by you or by root", path,
+                server.listen.port);
+  }
+  return tokens.front();
+}
+
 // Its series come from its ledger and its polls of Slurm, so only one that runs knows them.
 Result<std::string> ScrapeRunningServer(const ServerOptions& server) {
   HttpRequest request{.target = fmt::format("{}://{}/metrics", server.tls.scheme(),
                                             FormatListenAddress(LocallyReachable(server.listen)))};
-  // It is found by this machine's address, which its certificate need not name.
-  const SendOptions options{.timeout = kServerScrapeTimeout, .direct = true, .own_listener = true};
+  // It is found by this machine's address, which its certificate need not name, and known by its user.
+  const SendOptions options{
+      .timeout = kServerScrapeTimeout, .direct = true, .tls = {.skip_verification = true}};
   HttpClient http;
   Result<HttpResponse> response = http.Send(request, options);
   if (response && response->status == 401) {
-    const auto tokens = ReadTokenFile(TokenPath(server.data_folder, Role::kViewer));
-    if (!tokens) {
-      return Fail(ErrorCode::kDenied,
-                  "the running server asks for a token, and {}; run this as its user, with its --data",
-                  tokens.error().message);
+    const Result<std::string> token = ViewerTokenFor(server);
+    if (!token) {
+      return Fail(
+          ErrorCode::kDenied,
+          "the running server asks for a token, and {}; run this as its user, with its --data and --listen",
+          token.error().message);
     }
-    request.headers.emplace_back("authorization", "Bearer " + tokens->front());
+    request.headers.emplace_back("authorization", "Bearer " + *token);
     response = http.Send(request, options);
   }
   if (response && response->status == 200) return std::move(response->body);

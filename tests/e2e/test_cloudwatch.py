@@ -1,8 +1,11 @@
 """Sending to CloudWatch and reading FSx from it, against moto, which checks signatures and policies."""
 
 import json
+import os
 import re
+import threading
 import time
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -235,6 +238,36 @@ def test_the_servers_dry_run_finds_its_token(lab):
     ]
     assert "The server would create 1 metric" in fleetlens("server", *flags, "--data", server.data).stdout
     assert "with its --data" in fleetlens("server", *flags, "--data", lab.folder, status=1).stderr
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can open a port as another user")
+def test_the_token_goes_to_no_port_of_another_user(lab):
+    offered = []
+
+    class AsksForToken(BaseHTTPRequestHandler):
+        def do_GET(self):
+            offered.append(self.headers["Authorization"])
+            self.send_error(401)
+
+    stranger = 65534
+    os.seteuid(stranger)
+    try:
+        other = HTTPServer(("127.0.0.1", 0), AsksForToken)
+    finally:
+        os.seteuid(0)
+    threading.Thread(target=other.serve_forever, args=[0.05], daemon=True).start()
+    token = lab.folder / "viewer.token"
+    token.write_text("t" * 32 + "\n")
+    flags = ["--listen", f"127.0.0.1:{other.server_port}", "--data", lab.folder, "--cloudwatch-dry-run"]
+    flags += choose("S", "fleetlens_build_info")
+    with other:
+        assert "viewer.token is not sent" in fleetlens("server", *flags, status=1).stderr
+        assert offered == [None]
+        # The same listener is the server, once the token is its own.
+        os.chown(token, stranger, -1)
+        fleetlens("server", *flags, status=3)
+        assert offered == [None, None, "Bearer " + "t" * 32]
+        other.shutdown()
 
 
 @pytest.mark.parametrize(
