@@ -15,10 +15,10 @@ Result<DiskQueue> OpenQueue(const std::string& data_folder, const std::string& n
   if (queue.error().code == ErrorCode::kInUse) {
     return Fail(ErrorCode::kInUse,
                 "an agent of node {} already pushes to {} from {}; stop it, or give this one its own --node",
-                node, parsed.display, data_folder);
+                node, WithoutQuery(parsed.display), data_folder);
   }
   LogWarning("{}; samples for {} will wait in memory only; give --data a folder that can be written",
-             queue.error().message, parsed.display);
+             queue.error().message, WithoutQuery(parsed.display));
   return DiskQueue::InMemory(limits);
 }
 

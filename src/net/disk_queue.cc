@@ -98,12 +98,6 @@ Status DiskQueue::AppendToDisk(const std::string& record) {
   return {};
 }
 
-std::optional<std::string> DiskQueue::Front() {
-  std::vector<std::string> records = Oldest(0);
-  if (records.empty()) return std::nullopt;
-  return std::move(records.front());
-}
-
 std::vector<std::string> DiskQueue::Oldest(int64_t enough) {
   std::vector<std::string> records;
   const auto wants_more = [&] { return records.empty() || enough > 0; };

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,14 +38,11 @@ class DiskQueue {
   // Moves what is in memory to disk.
   Status Spill();
 
-  // A copy of the oldest record.
-  std::optional<std::string> Front();
-
   // Copies of the oldest records: one if there is any, and more while they have fewer bytes than `enough` and
   // lie together.
   std::vector<std::string> Oldest(int64_t enough);
 
-  // Removes the records that Front() or Oldest() gave, unless a bound has removed them since.
+  // Removes the records that Oldest() gave, unless a bound has removed them since.
   void Pop();
 
   // Spills, and makes the records and the place of the front durable.

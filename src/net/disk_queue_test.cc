@@ -12,9 +12,14 @@ namespace {
 
 using testing::ElementsAre;
 
+std::optional<std::string> FrontOf(DiskQueue& queue) {
+  const std::vector<std::string> records = queue.Oldest(0);
+  return records.empty() ? std::nullopt : std::optional(records.front());
+}
+
 std::vector<std::string> Drain(DiskQueue& queue) {
   std::vector<std::string> records;
-  for (auto record = queue.Front(); record; record = queue.Front()) {
+  for (auto record = FrontOf(queue); record; record = FrontOf(queue)) {
     records.push_back(*record);
     queue.Pop();
   }
@@ -46,7 +51,7 @@ TEST(DiskQueue, BehavesAsAQueueThroughSpillsAndRestarts) {
         Must(queue->Save());
         queue.reset();
         queue = Must(DiskQueue::Open(folder.path(), limits));
-      } else if (const auto front = queue->Front()) {
+      } else if (const auto front = FrontOf(*queue)) {
         RC_ASSERT(*front == Numbered(popped++));
         if (step % 2 == 0) Must(queue->Spill());  // As a push may, while the front is being sent.
         queue->Pop();
@@ -62,7 +67,7 @@ TEST(DiskQueue, DropsTheOldestAtItsBound) {
   const TempFolder folder;
   DiskQueue queue = Must(DiskQueue::Open(folder.path(), {.memory_bytes = 0, .disk_bytes = 4000}));
   Must(queue.Push(Numbered(0)));
-  ASSERT_EQ(queue.Front(), Numbered(0));
+  ASSERT_EQ(FrontOf(queue), Numbered(0));
   for (int i = 1; i < 100; ++i) Must(queue.Push(Numbered(i)));
   EXPECT_LE(queue.bytes(), 4000);
   EXPECT_GT(queue.dropped_bytes(), 6000);

@@ -96,7 +96,7 @@ Result<Url> ParseUrl(const std::string& text) {
   if (!parsed || (scheme != "http" && scheme != "https")) {
     if (text.contains('@'))
       return Invalid("the URL with a password in it is not like https://user:password@host/path");
-    return Invalid("'{}' is not a URL that starts with http:// or https://", text);
+    return Invalid("'{}' is not a URL that starts with http:// or https://", WithoutQuery(text));
   }
   curl_url_set(url.get(), CURLUPART_USER, nullptr, 0);
   curl_url_set(url.get(), CURLUPART_PASSWORD, nullptr, 0);

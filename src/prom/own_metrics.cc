@@ -30,9 +30,7 @@ void AddPushMetrics(const Pusher& pusher, MetricSet& out) {
   add(kDropped, {}, statistics.dropped_bytes);
   add(kWithheld, {"reason", "too_old"}, statistics.withheld.too_old);
   add(kWithheld, {"reason", "too_large"}, statistics.withheld.too_large);
-  // This one is stored and goes into alerts.
-  out.Add(kFailing, {{"url", WithoutQuery(pusher.url())}, {"name", pusher.name()}},
-          statistics.failing ? 1 : 0);
+  add(kFailing, {}, statistics.failing ? 1 : 0);
 }
 
 }  // namespace fleetlens

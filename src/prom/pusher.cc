@@ -69,10 +69,12 @@ PushTarget WithinLimits(PushTarget target) {
 
 }  // namespace
 
-Pusher::Pusher(PushTarget target, PushRole role, std::unique_ptr<RemoteClient> client, DiskQueue queue)
+Pusher::Pusher(PushTarget target, std::string url, PushRole role, std::unique_ptr<RemoteClient> client,
+               DiskQueue queue)
     : target_(WithinLimits(std::move(target))),
+      url_(std::move(url)),
       role_(role),
-      title_(target_.name.empty() ? std::string(WithoutQuery(client->name())) : target_.name),
+      title_(target_.name.empty() ? url_ : target_.name),
       client_(std::move(client)),
       appetite_(target_.remote.sigv4 ? Appetite::kExported : Appetite::kUnknown),
       shards_(role == PushRole::kServer ? static_cast<size_t>(target_.shards) : 1, Shard(target_.shaping)),

@@ -50,7 +50,9 @@ struct PushStatistics {
 // is bad. An error of address or of credentials keeps the queue.
 class Pusher {
  public:
-  Pusher(PushTarget target, PushRole role, std::unique_ptr<RemoteClient> client, DiskQueue queue);
+  // `url` is what its metrics call the target, and so holds no secret.
+  Pusher(PushTarget target, std::string url, PushRole role, std::unique_ptr<RemoteClient> client,
+         DiskQueue queue);
 
   // Saves what has not been sent, for the next start.
   ~Pusher();
@@ -76,10 +78,7 @@ class Pusher {
   // Unknown until the target has answered once; until then, push both forms.
   Appetite appetite() const { return appetite_; }
 
-  // Without credentials. The server's is without its query too, since every reader sees the server's metrics.
-  std::string_view url() const {
-    return role_ == PushRole::kServer ? WithoutQuery(client_->name()) : client_->name();
-  }
+  const std::string& url() const { return url_; }
   const std::string& name() const { return target_.name; }
 
  private:
@@ -99,6 +98,7 @@ class Pusher {
   void Note(const Status& outcome);
 
   const PushTarget target_;
+  const std::string url_;
   const PushRole role_;
   const std::string title_;  // For people.
   const std::unique_ptr<RemoteClient> client_;

@@ -1,5 +1,7 @@
 #include "prom/pushers.h"
 
+#include <map>
+
 namespace fleetlens {
 namespace {
 
@@ -22,10 +24,15 @@ std::string QueueKey(const PushTarget& target) {
 Result<Pushers> StartPushers(std::span<const PushTarget> targets, PushRole role,
                              const std::function<Result<DiskQueue>(const PushTarget&)>& open_queue) {
   Pushers pushers;
+  std::map<std::string, int> seen;
   for (const PushTarget& target : targets) {
     ASSIGN_OR_RETURN(auto client, RemoteClient::Open(target.remote));
     ASSIGN_OR_RETURN(DiskQueue queue, open_queue(target));
-    pushers.push_back(std::make_unique<Pusher>(target, role, std::move(client), std::move(queue)));
+    // The signal of a failing target goes by the URL alone, and two targets must not share its series.
+    std::string url = client->name();
+    if (const int place = ++seen[url]; place > 1) url += fmt::format("#{}", place);
+    pushers.push_back(
+        std::make_unique<Pusher>(target, std::move(url), role, std::move(client), std::move(queue)));
   }
   return pushers;
 }

@@ -122,7 +122,7 @@ struct RemoteClient::State {
 Result<std::unique_ptr<RemoteClient>> RemoteClient::Open(Remote remote) {
   auto state = std::make_unique<State>();
   ASSIGN_OR_RETURN(const Url url, ParseUrl(remote.url));
-  state->name = url.display;
+  state->name = WithoutQuery(url.display);
   const auto [base, query] = Cut(Cut(remote.url, "#").first, "?");
   state->base = base;
   state->query = query;
@@ -134,7 +134,7 @@ Result<std::unique_ptr<RemoteClient>> RemoteClient::Open(Remote remote) {
   if (remote.sigv4) {
     if (remote.sigv4->region.empty()) remote.sigv4->region = WorkspaceRegion(remote.url);
     auto client = aws::Client::Create(*remote.sigv4);
-    if (!client) return Invalid("sigv4 for {}: {}", url.display, client.error().message);
+    if (!client) return Invalid("sigv4 for {}: {}", state->name, client.error().message);
     state->aws = *std::move(client);
     ASSIGN_OR_RETURN(state->query, CanonicalQuery(query));
   }

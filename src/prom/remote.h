@@ -55,7 +55,7 @@ class RemoteClient {
   Result<HttpResponse> Post(std::string_view path, NameValuePairs headers, std::string body, Duration timeout,
                             const std::stop_token& stop = {});
 
-  // The URL without credentials.
+  // The URL without credentials, and without its query, which may hold a key.
   const std::string& name() const;
 
  private:

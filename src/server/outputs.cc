@@ -2,20 +2,41 @@
 
 #include <algorithm>
 
+#include "base/file.h"
+#include "base/log.h"
 #include "base/process.h"
+#include "base/record_file.h"
 #include "model/signal_table.h"
 #include "prom/own_metrics.h"
 #include "prom/remote_write.h"
 
 namespace fleetlens {
+namespace {
+
+// They hold what was acknowledged, perhaps its only copy, so they are never removed.
+void WarnOfOrphanedQueues(const std::string& folder, std::span<const PushTarget> targets) {
+  for (const std::string& key : ListFolder(folder).value_or(std::vector<std::string>())) {
+    const std::string path = JoinPath(folder, key);
+    const auto files = ListRecordFiles(path);
+    if (!files || files->empty() || std::ranges::count(targets, key, QueueKey) > 0) continue;
+    LogWarning(
+        "{} holds unsent samples for a target that is gone, or has another name or URL now; put that back as "
+        "it was until they are sent, or delete the folder",
+        path);
+  }
+}
+
+}  // namespace
 
 Outputs::Outputs(const OutputOptions& options)
     : labels_(options.labels), first_is_store_(options.first_is_store), host_(ShortHostName()) {}
 
 Result<std::unique_ptr<Outputs>> Outputs::Open(const OutputOptions& options, const std::string& data_folder) {
   std::unique_ptr<Outputs> outputs(new Outputs(options));
+  const std::string queues = JoinPath(data_folder, "forwarding");
+  WarnOfOrphanedQueues(queues, options.remote_write);
   const auto open_queue = [&](const PushTarget& target) {
-    return DiskQueue::Open(JoinPath(data_folder, "forwarding/" + QueueKey(target)), options.queue);
+    return DiskQueue::Open(JoinPath(queues, QueueKey(target)), options.queue);
   };
   ASSIGN_OR_RETURN(outputs->pushers_, StartPushers(options.remote_write, PushRole::kServer, open_queue));
   if (options.cloudwatch.enabled()) {

@@ -4,7 +4,9 @@ import base64
 import json
 import shutil
 import ssl
+import struct
 import time
+import zlib
 
 import pytest
 
@@ -12,7 +14,7 @@ from harness.access import certificate
 from harness.common import eventually
 from harness.programs import fleetlens, http
 from harness.prometheus import Prometheus
-from harness.remote_write import STALE, Sink, write
+from harness.remote_write import STALE, Sink, encode, write
 from harness.signing_proxy import REGION, SigningProxy
 
 pytest_plugins = ["harness.aws"]
@@ -236,12 +238,89 @@ def test_the_server_joins_requests_up_to_the_limit_and_passes_markers_on(lab, si
     assert [at for _, at, _ in sink.stale] == [start + 2] * 20
 
 
-def test_a_key_in_a_url_is_shown_to_no_reader_of_the_server(lab):
-    server = lab.server(*targets(lab, "http://user:hush@127.0.0.1:9/write?key=hush"))
-    eventually(lambda: requests(server, "failed"))
-    for text in (http(server.url + "/metrics")[1], json.dumps(server.get("status")), server.log.read_text()):
-        assert "127.0.0.1:9/write" in text
-        assert "hush" not in text
+def test_a_key_in_a_url_is_sent_and_never_shown(lab, sink):
+    sink.status = 503
+    urls = [sink.url.replace("//", "//user:hush@") + f"?key=hush{number}" for number in (1, 2)]
+    server = lab.server(*targets(lab, *urls))
+    agent = lab.agent("n1", *FEW, "--push", urls[0], "--push", urls[1])
+    for program in (server, agent):
+        for shown in (f'url="{sink.url}"', f'url="{sink.url}#2"'):
+            eventually(lambda: requests(program, "failed", shown))  # noqa: B023
+        assert "hush" not in http(program.url + "/metrics")[1] + program.log.read_text()
+    assert sink.url in json.dumps(server.get("status"))
+    assert "hush" not in json.dumps(server.get("status"))
+    assert set(sink.paths) == {"/write?key=hush1", "/write?key=hush2"}
+
+    for slip in ("http://127.0.0.1:9/?key=hush", "htp://127.0.0.1:9/write?key=hush"):
+        assert "hush" not in fleetlens("agent", "--once", "--push", slip, status=2).stderr
+
+
+def test_targets_of_one_url_are_told_apart_by_the_url_label(lab, sink):
+    """A server keeps the signal of a failing target by that label alone."""
+    named = [{"url": sink.url, "name": name} for name in ("a", "b")]
+    agent = lab.agent("n1", *FEW, *config(lab, {"remote_write": named}))
+    assert [name for name in agent.metrics() if name.startswith("fleetlens_push_failing")] == [
+        f'fleetlens_push_failing{{url="{sink.url}",name="a"}}',
+        f'fleetlens_push_failing{{url="{sink.url}#2",name="b"}}',
+    ]
+
+
+def test_a_queue_of_version_1_is_found_and_sent(lab, sink):
+    """Written as docs/storage.md says, and as the first release did: both forms, and then one."""
+    url = sink.url + "?tenant=a"
+    key = 0xCBF29CE484222325
+    for byte in url.encode():
+        key = (key ^ byte) * 0x100000001B3 % 2**64
+    start = milliseconds()
+    log = b"fleetlens queue 1\n"
+    for step, names in enumerate([("signal", "kept"), (None, "kept")]):
+        bodies = [encode([({"__name__": name}, [(start + step, 1)])]) if name else b"" for name in names]
+        record = b"".join(bytes([len(body)]) + body for body in bodies)
+        log += struct.pack("<II", len(record), zlib.crc32(record, len(record) + 1)) + record
+    folder = lab.path("data") / f"queues/n1-{key:016x}"
+    folder.mkdir(parents=True)
+    (folder / "000000000001.log").write_bytes(log)
+    lab.agent("n1", *FEW, "--push", url)
+    eventually(lambda: sink.times("node_load1"))
+    assert (sink.times("kept"), sink.times("signal")) == ([start, start + 1], [])
+
+
+def test_only_the_target_with_insecure_skip_verify_takes_an_unknown_certificate(lab, authority):
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(*certificate(lab.folder, "other", authority, "DNS:other.example"))
+    with Sink(tls) as private:
+        each = {
+            "skips": {"insecure_skip_verify": True},
+            "checks": {"insecure_skip_verify": False},
+            "usual": {},
+            "misnamed": {"ca_file": str(authority[0])},
+        }
+        listed = [
+            {"url": private.url, "name": name, "bearer_token": name, "tls_config": keys}
+            for name, keys in each.items()
+        ]
+        agent = lab.agent("n1", *FEW, *config(lab, {"remote_write": listed}))
+        eventually(lambda: private.samples and agent.log.read_text().count("not trusted") == 3)
+        assert set(private.authorizations) == {"Bearer skips"}
+
+
+def test_the_queue_of_a_renamed_target_is_named_and_kept(lab, sink):
+    sink.status = 503
+    flags = targets(lab, sink.url, name="old")
+    server = lab.server(*flags)
+    at = milliseconds()
+    assert write(server, [({"__name__": "kept"}, [(at, 1)])])[0] == 204
+
+    def restart(before, after):
+        server.kill()
+        flags[1].write_text(flags[1].read_text().replace(f'"{before}"', f'"{after}"'))
+        server.start()
+        return server.log.read_text().count("holds unsent samples")
+
+    assert (restart("old", "old"), restart("old", "new")) == (0, 1)
+    restart("new", "old")
+    sink.status = 204
+    eventually(lambda: sink.times("kept") == [at])
 
 
 def test_retry_after_is_heeded(lab, sink):
@@ -351,6 +430,7 @@ remote_write:
     name: speech
     headers: {{X-Scope-OrgID: speech}}
     bearer_token: t0ken
+    proxy_url: null
 """
         agent = lab.agent("n1", *FEW, *config(lab, pasted), interval="100ms")
         eventually(lambda: len(private.samples) > 4)

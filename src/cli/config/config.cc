@@ -281,11 +281,6 @@ Status CheckForwarding(Program program, Config& config) {
     ASSIGN_OR_RETURN(const Url url, ParseUrl(target.remote.url));
     if (IsOwnAddress(url, server.listen))
       return Invalid("remote_write: {} is this server itself; remove that target", WithoutQuery(url.display));
-    const auto looks_alike = [&](const PushTarget& other) {
-      return WithoutQuery(other.remote.url) == WithoutQuery(target.remote.url) && other.name == target.name;
-    };
-    if (std::ranges::count_if(targets, looks_alike) > 1)
-      return Invalid("remote_write: two targets are at {}; give each a name", WithoutQuery(url.display));
     const auto is_same = [&](const PushTarget& other) {
       return other.remote.url == target.remote.url && other.name == target.name;
     };

@@ -166,7 +166,8 @@ Setting Block(std::string name, std::function<Status(const YamlNode&)> set) {
 }
 
 Setting Unsupported(std::string name, std::string instead) {
-  return Block(std::move(name), [instead = std::move(instead)](const YamlNode&) -> Status {
+  return Block(std::move(name), [instead = std::move(instead)](const YamlNode& entry) -> Status {
+    if (entry.kind == Kind::kNull) return {};  // As in Prometheus, it is then not set.
     return Invalid("this is not supported; {}", instead);
   });
 }

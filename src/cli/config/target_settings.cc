@@ -175,7 +175,7 @@ Result<PushTarget> ParseTarget(const YamlNode& node) {
   ASSIGN_OR_RETURN(const Url url, ParseUrl(target.remote.url));
   if (!WorkspaceRegion(url.display).empty() && !url.path.ends_with("/api/v1/remote_write"))
     return Invalid("'{}' is not where a workspace takes samples, which ends in /api/v1/remote_write",
-                   url.display);
+                   WithoutQuery(url.display));
   return target;
 }
 
@@ -183,7 +183,8 @@ Result<PushTarget> ParsePushTarget(const YamlNode& node) {
   ASSIGN_OR_RETURN(PushTarget target, ParseTarget(node));
   ASSIGN_OR_RETURN(const Url url, ParseUrl(target.remote.url));
   if (url.path == "/")
-    return Invalid("'{}' has no path; a fleetlens server's URL ends in /api/v1/write", url.display);
+    return Invalid("'{}' has no path; a fleetlens server's URL ends in /api/v1/write",
+                   WithoutQuery(url.display));
   return target;
 }
 

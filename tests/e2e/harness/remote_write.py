@@ -24,7 +24,7 @@ def _nested(field, content):
 
 def encode(series):
     """`series` is a list of (labels, [(milliseconds, value), ...])."""
-    message = b""
+    message = bytearray()
     for labels, samples in series:
         body = b"".join(
             _nested(1, _nested(1, k.encode()) + _nested(2, v.encode())) for k, v in sorted(labels.items())
@@ -33,7 +33,7 @@ def encode(series):
             _nested(2, struct.pack("<Bd", 9, value) + b"\x10" + _varint(time)) for time, value in samples
         )
         message += _nested(1, body)
-    return snappy.compress(message)
+    return snappy.compress(bytes(message))
 
 
 def write(server, series):
@@ -98,6 +98,7 @@ class Sink(ThreadingHTTPServer):
         self.stale = []
         self.requests = []
         self.authorizations = []
+        self.paths = []
         sink = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -105,6 +106,7 @@ class Sink(ThreadingHTTPServer):
                 body = self.rfile.read(int(self.headers["Content-Length"]))
                 status = sink.status
                 sink.authorizations.append(self.headers["Authorization"])
+                sink.paths.append(self.path)
                 sink.open.wait()
                 if status == 204:
                     samples = decode(body)
