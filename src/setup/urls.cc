@@ -10,8 +10,9 @@ namespace {
 constexpr std::string_view kNameCharacters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_";
 
-void DropFinalSlashes(std::string& path) {
-  while (path.ends_with('/')) path.pop_back();
+std::string_view WithoutFinalSlashes(std::string_view path) {
+  while (path.ends_with('/')) path.remove_suffix(1);
+  return path;
 }
 
 }  // namespace
@@ -28,17 +29,22 @@ Result<BaseUrl> ParseBaseUrl(std::string_view text) {
   ASSIGN_OR_RETURN(const Url url, ParseUrl(std::string(text)));
   if (text.find_first_of("?#") != std::string_view::npos)
     return Invalid("give only a host, a port and a path, with nothing from '?' or '#' on");
-  BaseUrl base{std::string(Cut(url.display, "://").first), ToLower(url.host), url.port, url.path};
-  DropFinalSlashes(base.path);
-  return base;
+  return BaseUrl{std::string(Cut(url.display, "://").first), ToLower(url.host), url.port,
+                 std::string(WithoutFinalSlashes(url.path))};
+}
+
+std::string_view WithoutPrometheusRoute(std::string_view url) {
+  url = WithoutFinalSlashes(url);
+  for (const std::string_view route :
+       {"/api/v1/query", "/api/v1/query_range", "/api/v1/write", "/api/v1/remote_write", "/api/v1"}) {
+    if (url.ends_with(route)) return WithoutFinalSlashes(url.substr(0, url.size() - route.size()));
+  }
+  return url;
 }
 
 Result<BaseUrl> ParsePrometheusUrl(std::string_view text) {
   ASSIGN_OR_RETURN(BaseUrl url, ParseBaseUrl(text));
-  for (const std::string_view route : {"/api/v1/remote_write", "/api/v1/write", "/api/v1/query"}) {
-    if (url.path.ends_with(route)) url.path.resize(url.path.size() - route.size());
-  }
-  DropFinalSlashes(url.path);
+  url.path.resize(WithoutPrometheusRoute(url.path).size());
   if (!WorkspaceRegion(url.text()).empty() && WorkspaceId(url.path).empty())
     return Invalid("'{}' names no workspace; its path is like /workspaces/ws-1234", url.text());
   return url;

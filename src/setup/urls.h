@@ -22,8 +22,10 @@ struct BaseUrl {
 // Refuses a user and password, a query and a fragment: generated files are not secret.
 Result<BaseUrl> ParseBaseUrl(std::string_view text);
 
-// The same for a Prometheus. It may end in a route for writes or queries, as AWS's console shows a
-// workspace's.
+// People paste the URL that they write to or query at, as AWS's console shows a workspace's.
+std::string_view WithoutPrometheusRoute(std::string_view url);
+
+// As ParseBaseUrl, for a Prometheus. It may end in such a route.
 Result<BaseUrl> ParsePrometheusUrl(std::string_view text);
 
 // Like "ws-1234", of a URL of Managed Prometheus; empty if the path has none.

@@ -24,7 +24,8 @@ TEST(BaseUrl, RefusesSecretsWithoutRepeatingThem) {
 
 TEST(PrometheusUrl, TakesAWorkspaceAsTheConsoleShowsIt) {
   const std::string workspace = "https://aps-workspaces.eu-west-1.amazonaws.com/workspaces/ws-1a";
-  for (const char* end : {"", "/", "/api/v1/remote_write", "/api/v1/query"})
+  for (const char* end :
+       {"", "/", "/api/v1/", "/api/v1/remote_write", "/api/v1/query", "/api/v1/query_range"})
     EXPECT_EQ(Must(ParsePrometheusUrl(workspace + end)).text(), workspace);
   EXPECT_EQ(WorkspaceId(workspace + "/api/v1/query"), "ws-1a");
   EXPECT_EQ(WorkspaceId(workspace + "*"), "");

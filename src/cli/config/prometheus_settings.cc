@@ -3,21 +3,16 @@
 #include "base/text.h"
 #include "cli/config/remote_settings.h"
 #include "prom/exposition_parser.h"
+#include "setup/urls.h"
 
 namespace fleetlens {
 namespace {
 
-// People paste the URL that they write to, or that they query at.
 Result<std::string> ParseQueryUrl(std::string_view text) {
   RETURN_IF_ERROR(ParseUrl(std::string(text)));
   if (text.find_first_of("?#") != std::string_view::npos)
     return Invalid("the URL cannot have a '?' or a '#'; give the one that Grafana's data source has");
-  while (text.ends_with('/')) text.remove_suffix(1);
-  for (const std::string_view route :
-       {"/api/v1/query", "/api/v1/query_range", "/api/v1/write", "/api/v1/remote_write", "/api/v1"}) {
-    if (text.ends_with(route)) text.remove_suffix(route.size());
-  }
-  return std::string(text);
+  return std::string(setup::WithoutPrometheusRoute(text));
 }
 
 Result<NameValuePairs::value_type> ParseRequiredLabel(std::string_view text) {
