@@ -5,10 +5,18 @@
 groups:
   - name: fleetlens-recording
     rules:
+      # As on the dashboards: a MIG instance has only the engine's activity, neuron-monitor's script lists each
+      # core for every runtime, and a series that is repeated for each job on a GPU counts once.
       - record: node:fleetlens_accelerator_utilization:ratio
         expr: |
-          avg by (cluster, node) (DCGM_FI_DEV_GPU_UTIL{node!=""} <= 100) / 100
-            or avg by (cluster, node) (fleetlens_neuroncore_utilization_ratio)
+          avg by (cluster, node) (
+            max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL{node!=""} <= 100) / 100
+              or max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_PROF_GR_ENGINE_ACTIVE{node!=""} <= 1)
+              or max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio{node!=""})
+              or clamp_max(sum by (cluster, node, neuroncore) (
+                max by (cluster, node, neuroncore, runtime_tag) (neuroncore_utilization_ratio{node!=""})
+              ), 1)
+          )
 
       # Of the accelerators that each running job holds. Several jobs can hold shards of one GPU.
       - record: job_id:fleetlens_accelerator_utilization:ratio
@@ -16,12 +24,20 @@ groups:
           avg by (cluster, job_id) (
             max by (cluster, job_id, UUID, GPU_I_ID) (fleetlens_run_gpu_info)
               * on (cluster, UUID, GPU_I_ID) group_left ()
-            max by (cluster, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL <= 100)
-          ) / 100
+            (
+              max by (cluster, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL <= 100) / 100
+                or max by (cluster, UUID, GPU_I_ID) (DCGM_FI_PROF_GR_ENGINE_ACTIVE <= 1)
+            )
+          )
           or avg by (cluster, job_id) (
             max by (cluster, job_id, node, neuroncore) (fleetlens_run_neuroncore_info)
               * on (cluster, node, neuroncore) group_left ()
-            max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio)
+            (
+              max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio)
+                or clamp_max(sum by (cluster, node, neuroncore) (
+                  max by (cluster, node, neuroncore, runtime_tag) (neuroncore_utilization_ratio)
+                ), 1)
+            )
           )
 
       # Of the hours that were measured: the others are unknown, not useful.
@@ -53,9 +69,13 @@ groups:
           advice: Start the server. If it runs, Prometheus's page of targets has the cause, such as a wrong token.
 
       # It also covers a server that pushes, and so has no 'up'. The longest interval evaluates every 10 minutes.
+      # One that started before Slurm pushed no 'cluster' at first, and the end of that series is no death.
       - alert: FleetlensServerNotJudging
         expr: |
-          time() - max by (cluster) (max_over_time(fleetlens_alerts_last_evaluation_timestamp_seconds[1d])) > 900
+          time() - max by (cluster) (
+            max_over_time(fleetlens_alerts_last_evaluation_timestamp_seconds{cluster!=""}[1d])
+              or on (job, instance) max_over_time(fleetlens_alerts_last_evaluation_timestamp_seconds{cluster=""}[1d])
+          ) > 900
             unless on (cluster) up{job="fleetlens-server"} == 0
         for: 5m
         labels:

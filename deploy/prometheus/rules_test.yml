@@ -28,6 +28,30 @@ tests:
           - {labels: '{cluster="c", job_id="2"}', value: 0.5}
           - {labels: '{cluster="c", job_id="4"}', value: 0.25}
 
+  - name: utilisation of MIG instances, and from the stock exporters
+    interval: 1m
+    input_series:
+      - {series: 'DCGM_FI_PROF_GR_ENGINE_ACTIVE{cluster="c", node="mig", UUID="m", GPU_I_ID="1"}', values: 1}
+      - {series: 'DCGM_FI_PROF_GR_ENGINE_ACTIVE{cluster="c", node="mig", UUID="m", GPU_I_ID="2"}', values: 0.5}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="a", hpc_job="7"}', values: 100}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="a", hpc_job="8"}', values: 100}
+      - {series: 'DCGM_FI_PROF_GR_ENGINE_ACTIVE{cluster="c", node="g1", UUID="a", hpc_job="7"}', values: 0.25}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="b"}', values: 0}
+      - {series: 'neuroncore_utilization_ratio{cluster="c", node="t1", neuroncore="0", runtime_tag="a"}', values: 0.5}
+      - {series: 'neuroncore_utilization_ratio{cluster="c", node="t1", neuroncore="0", runtime_tag="b"}', values: 0}
+      - {series: 'fleetlens_run_gpu_info{cluster="c", job_id="1", node="mig", UUID="m", GPU_I_ID="2"}', values: 1}
+      - {series: 'fleetlens_run_neuroncore_info{cluster="c", job_id="2", node="t1", neuroncore="0"}', values: 1}
+    promql_expr_test:
+      - expr: 1 * node:fleetlens_accelerator_utilization:ratio
+        exp_samples:
+          - {labels: '{cluster="c", node="mig"}', value: 0.75}
+          - {labels: '{cluster="c", node="g1"}', value: 0.5}
+          - {labels: '{cluster="c", node="t1"}', value: 0.5}
+      - expr: 1 * job_id:fleetlens_accelerator_utilization:ratio
+        exp_samples:
+          - {labels: '{cluster="c", job_id="1"}', value: 0.5}
+          - {labels: '{cluster="c", job_id="2"}', value: 0.5}
+
   - name: waste
     interval: 1m
     input_series:
@@ -82,6 +106,8 @@ tests:
     input_series:
       - {series: 'fleetlens_alerts_last_evaluation_timestamp_seconds{cluster="bad"}', values: 0}
       - {series: 'fleetlens_alerts_last_evaluation_timestamp_seconds{cluster="slow"}', values: 0x9 600x9 1200x9}
+      - {series: 'fleetlens_alerts_last_evaluation_timestamp_seconds{instance="early"}', values: 0 stale}
+      - {series: 'fleetlens_alerts_last_evaluation_timestamp_seconds{cluster="named later", instance="early"}', values: _ 60+60x30}
     alert_rule_test:
       - {alertname: FleetlensServerNotJudging, eval_time: 15m}
       - alertname: FleetlensServerNotJudging
