@@ -262,3 +262,18 @@ def test_a_second_cluster_of_stock_exporters_shows_the_same_and_changes_nothing(
                 slack = 2e5 if "Fabric" in key[1] else 1e-9
                 assert of_twin[key] == pytest.approx(found, rel=1e-6, abs=slack), (name, key)
     assert set(viewer.shown("gpu", "Xids", by="xid", cluster=TWIN)) == {"79"}
+
+
+def test_gpus_that_the_driver_never_named_are_told_apart(viewer):
+    node = {"cluster": "unnamed", "node": "n1"}
+    addresses = {"00000000:1A:00.0", "00000000:2B:00.0"}
+    series = [node | {"__name__": name} for name in ("node_boot_time_seconds", "DCGM_FI_DEV_FB_USED")]
+    for address in addresses:
+        gpu = node | {"pci_bus_id": address}
+        series.append(gpu | {"__name__": "fleetlens_gpu_lost"})
+        series.append(gpu | {"__name__": "fleetlens_gpu_xid_last_timestamp_seconds", "xid": "79"})
+    body = encode([(labels, [(int(viewer.time * 1000) - 1, 1)]) for labels in series])
+    assert http(viewer.prometheus.write_url, body, HEADERS)[0] == 204
+    assert viewer.shown("gpu", "With a fault", cluster="unnamed") == 2
+    for table in ("Faults", "Xids"):
+        assert set(viewer.shown("gpu", table, by="pci_bus_id", cluster="unnamed")) == addresses

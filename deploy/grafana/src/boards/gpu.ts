@@ -21,6 +21,9 @@ const HARDWARE_SLOWDOWN = hasBits(8);
 // Thermal slowdown by the driver or the board, and the power brake.
 const HEAT_OR_BRAKE = hasBits(32, 3);
 
+// A GPU that was gone before the driver could name it has only its address.
+const SLOT = `${BOARD}, pci_bus_id`;
+
 const FAULTS = {
   Lost: "fleetlens_gpu_lost",
   "Double-bit ECC errors": "DCGM_FI_DEV_ECC_DBE_VOL_TOTAL",
@@ -28,7 +31,7 @@ const FAULTS = {
   "Row remap waits for a reset": "DCGM_FI_DEV_ROW_REMAP_PENDING",
 };
 const faults = either(
-  ...Object.entries(FAULTS).map(([fault, metric]) => tagged(gauge(BOARD, metric, NODES), "fault", fault)),
+  ...Object.entries(FAULTS).map(([fault, metric]) => tagged(gauge(SLOT, metric, NODES), "fault", fault)),
 );
 
 const BOARD_LABELS = { node: "Node", gpu: "GPU", UUID: "UUID" };
@@ -36,7 +39,7 @@ const BOARD_LABELS = { node: "Node", gpu: "GPU", UUID: "UUID" };
 // The mean of the last minutes, since one sample of utilisation says little.
 const lately = `max by (node, gpu, UUID) (avg_over_time(${select("DCGM_FI_DEV_GPU_UTIL", NODES)}[10m])) / 100`;
 const holders = gauge("job_id, node, UUID", "fleetlens_run_gpu_info", NODES);
-const lastXid = gauge(`${BOARD}, xid`, "fleetlens_gpu_xid_last_timestamp_seconds", NODES);
+const lastXid = gauge(`${SLOT}, xid`, "fleetlens_gpu_xid_last_timestamp_seconds", NODES);
 
 export const gpu: Board = {
   name: "gpu",
@@ -49,7 +52,7 @@ export const gpu: Board = {
         title: "With a fault",
         about: "GPUs that are lost, have had a double-bit error, or whose row remapping has failed or waits.",
         unit: "count",
-        expr: `sum(max by (${BOARD}) ${faults} > bool 0)`,
+        expr: `sum(max by (${SLOT}) ${faults} > bool 0)`,
         steps: [[1, "red"]],
       }),
       stat({
@@ -81,7 +84,7 @@ export const gpu: Board = {
         title: "Faults",
         about: "Empty if no GPU has one. Errors are counted since the driver was loaded.",
         rows: `${faults} > 0`,
-        labels: { node: "Node", gpu: "GPU", fault: "Fault", UUID: "UUID" },
+        labels: { node: "Node", gpu: "GPU", fault: "Fault", pci_bus_id: "PCI address", UUID: "UUID" },
         value: { title: "Count", unit: "count" },
         sort: { by: "Node", ascending: true },
         height: 7,
@@ -93,9 +96,9 @@ export const gpu: Board = {
         rows: either(
           `topk(100, ${lastXid} * 1000)`,
           // A table shows NaN as unknown.
-          `count_values by (${BOARD}) ("xid", ${gauge(BOARD, "DCGM_FI_DEV_XID_ERRORS", NODES)} > 0 unless on (node) ${lastXid}) * NaN`,
+          `count_values by (${SLOT}) ("xid", ${gauge(SLOT, "DCGM_FI_DEV_XID_ERRORS", NODES)} > 0 unless on (node) ${lastXid}) * NaN`,
         ),
-        labels: { node: "Node", gpu: "GPU", xid: "Xid", UUID: "UUID" },
+        labels: { node: "Node", gpu: "GPU", xid: "Xid", pci_bus_id: "PCI address", UUID: "UUID" },
         value: { title: "Last", unit: "millisSinceEpoch" },
         sort: { by: "Last" },
         height: 7,
