@@ -61,6 +61,7 @@ std::vector<SignalRow> MakeTable() {
   const std::vector<std::string_view> board = {"UUID"};
   const std::vector<std::string_view> slot = {"gpu", "pci_bus_id"};
   const std::vector<std::string_view> xid = {"gpu", "pci_bus_id", "xid"};
+  const std::vector<std::string_view> gpu_facts = {"gpu", "minor", "slurm_index", "modelName"};
   const std::vector<std::string_view> runtime = {"runtime_tag"};
   constexpr bool kParts = true;
   using enum Priority;
@@ -116,7 +117,7 @@ std::vector<SignalRow> MakeTable() {
     {53, "node_filesystem_files_free", kFilesystemFilesFree, kInodes, 1, 1, none, mount, storage},
     {54, "node_filesystem_readonly", kFilesystemReadOnly, kRatio, 1, 1, none, mount, storage},
 
-    {60, "fleetlens_gpu_info", kDeviceInfo, kOne, 1, 1, gpu, {"gpu", "minor", "slurm_index", "modelName"}},
+    {60, "fleetlens_gpu_info", kDeviceInfo, kOne, 1, 1, gpu, gpu_facts},
     {61, "fleetlens_gpu_job_processes", kDeviceJob, kCount, 1, 1, gpu, job},
     {62, "DCGM_FI_DEV_GPU_UTIL", kDeviceUtilization, kPercent, 1, 0.01, gpu},
     {63, "DCGM_FI_DEV_FB_USED", kDeviceMemoryUsed, kMemoryMiB, 1, kMiB, gpu},
@@ -131,6 +132,8 @@ std::vector<SignalRow> MakeTable() {
     {71, "DCGM_FI_DEV_POWER_MGMT_LIMIT", kDevicePowerLimit, kWatts, 1, 1, gpu},
     {72, "DCGM_FI_DEV_CLOCKS_EVENT_REASONS", kDeviceThrottleReasons, {0, 0xffff}, 1, 1, gpu},
     {73, "DCGM_FI_DEV_CLOCK_THROTTLE_REASONS", kDeviceThrottleReasons, {0, 0xffff}, 1, 1, gpu, none, {}, kFallback},
+    // dcgm-exporter has no metric that only describes a GPU, so one of its defaults is read for its labels.
+    {74, "DCGM_FI_DEV_MEM_COPY_UTIL", kDeviceInfo, kPercent, 1, 1, gpu, gpu_facts, {}, kStock},
 
     {80, "fleetlens_gpu_xid_errors_total", kDeviceXids, kCount, 1, 1, board, xid},
     {81, "fleetlens_gpu_xid_last_timestamp_seconds", kDeviceXidTime, kSeconds, 0.001, 1, board, xid},
@@ -172,7 +175,7 @@ const SignalRow* FindBy(Key SignalRow::* member, Key key) {
 
 std::optional<int64_t> SignalRow::Encode(double value) const {
   if (std::isnan(value) || value < valid.least || value > valid.most) return std::nullopt;
-  return std::llround(value / precision);
+  return signal == Signal::kDeviceInfo ? 1 : std::llround(value / precision);
 }
 
 double SignalRow::Decode(int64_t stored) const {

@@ -104,7 +104,7 @@ Verdict JudgeServer(const Fleet& fleet, const Member& member) {
       activity->instance_id != member.instance.instance_id)
     return Object(Guard::kServer, "the server knows it as {}; is it this cluster's?", activity->instance_id);
   if (activity != nullptr && activity->silent)
-    return Object(Guard::kServer, "its agent has stopped reporting, so it may be busy");
+    return Object(Guard::kServer, "its accelerators have stopped reporting, so it may be busy");
   return std::nullopt;
 }
 

@@ -47,7 +47,7 @@ struct Activity {
   std::optional<double> peak_utilization;  // Within kPeakWindow.
   std::string instance_id;                 // As its agent reports now; empty if none does.
   bool stray_process = false;
-  bool silent = false;  // It has accelerators and an agent, which has stopped reporting.
+  bool silent = false;  // It has accelerators, which have stopped reporting.
   bool faulty = false;
 };
 

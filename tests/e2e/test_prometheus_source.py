@@ -144,6 +144,13 @@ def test_waste_and_nodes_are_those_of_the_embedded_store(servers, name):
     assert sum(item["idle"]["hours"] for item in hours(servers[name])) > 4
     eventually_alike(servers, name, lambda server: server.get("nodes")["items"])
     assert [node["name"] for node in servers[name].get("nodes")["items"]] == [node.name for node in cluster()]
+    devices = servers[name].get("nodes/s1")["accelerators"]["devices"]
+    assert [(one["index"], one["uuid"], one["model"]) for one in devices] == [
+        (0, "GPU-s1-0", "NVIDIA H100"),
+        (1, "GPU-s1-1", "NVIDIA H100"),
+    ]
+    # Its exporter is long silent, so it may be busy.
+    assert {one["node"]: one["silent"] for one in servers[name].get("scaling/activity")["items"]}["s1"]
 
 
 def test_a_long_chart_is_sketched_and_looks_the_same(servers, name):

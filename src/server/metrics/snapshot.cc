@@ -11,21 +11,6 @@ namespace fleetlens {
 namespace {
 
 constexpr Duration kNodeForgottenAfter = 24h;
-constexpr Duration kDeviceForgottenAfter = 15min;
-
-Result<std::vector<Device>> LoadPresentDevices(Database& database, const NodeRecord& record, Time now) {
-  ASSIGN_OR_RETURN(auto seen, LoadDevices(database, record));
-  // A stock exporter tells of no instance, so its devices are those that were seen lately, under any name.
-  for (const std::string& host : record.hosts) {
-    if (!seen.empty()) break;
-    const NodeRecord lately{.instances = {{.node = host, .first_seen = now - kDeviceForgottenAfter}}};
-    ASSIGN_OR_RETURN(seen, LoadDevices(database, lately));
-  }
-  std::vector<Device> devices;
-  devices.reserve(seen.size());
-  for (Observation<Device>& one : seen) devices.push_back(std::move(one.what));
-  return devices;
-}
 
 Status LoadSnapshotNodes(Database& database, bool on_hyperpod, ClusterSnapshot& snapshot) {
   ASSIGN_OR_RETURN(std::vector<NodeRecord> records, LoadNodes(database));
@@ -35,7 +20,8 @@ Status LoadSnapshotNodes(Database& database, bool on_hyperpod, ClusterSnapshot& 
     if (!record.instances.empty()) node.instance = record.instances.front().what;
     node.priced_type = PricedType(node.instance.instance_type, on_hyperpod);
     ASSIGN_OR_RETURN(node.market, LoadMarket(database, node.instance.instance_id));
-    ASSIGN_OR_RETURN(node.devices, LoadPresentDevices(database, record, snapshot.time));
+    ASSIGN_OR_RETURN(auto devices, LoadDevices(database, record));
+    for (Observation<Device>& seen : devices) node.devices.push_back(std::move(seen.what));
     node.record = std::move(record);
   }
   return {};

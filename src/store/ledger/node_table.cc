@@ -65,6 +65,16 @@ Result<std::vector<NodeRecord>> LoadBareNodes(Database& database) {
   return records;
 }
 
+// Where nothing tells of instances, a new device means a new machine. One that merely stops answering is
+// still the node's, for a day.
+Result<Time> GuessArrival(Database& database, std::string_view host) {
+  std::optional<Time> arrival;
+  RETURN_IF_ERROR(database.Query(
+      "SELECT max(max(first_seen), max(last_seen) - ?) FROM device_observations WHERE node = ?",
+      {kStockHostKept.count(), host}, [&](SqlRow& row) { row.Scan(arrival); }));
+  return arrival.value_or(Time());
+}
+
 }  // namespace
 
 Status SaveSchedulerNodes(Database& database, std::span<const SchedulerNode> nodes) {
@@ -190,14 +200,21 @@ Result<std::vector<Observation<Device>>> LoadDeviceHistory(Database& database, s
 }
 
 Result<std::vector<Observation<Device>>> LoadDevices(Database& database, const NodeRecord& node) {
-  if (node.instances.empty()) return {};
-  const Observation<Instance>& latest = node.instances.front();
-  // With max(), SQLite takes the other columns from the row that has it.
-  return Select(
-      database,
-      "SELECT node, device_id, driver_index, minor, scheduler_index, model, first_seen, max(last_seen) "
-      "FROM device_observations WHERE node = ? AND last_seen >= ? GROUP BY device_id ORDER BY driver_index",
-      {latest.node, latest.first_seen}, ToDevice);
+  const Observation<Instance>* latest = node.instances.empty() ? nullptr : &node.instances.front();
+  // A stock exporter may go by another name than whatever told of the instance.
+  std::vector<std::string> hosts = node.hosts;
+  if (latest != nullptr) hosts.insert(hosts.begin(), latest->node);
+  for (const std::string& host : hosts) {
+    ASSIGN_OR_RETURN(const Time since, latest != nullptr ? latest->first_seen : GuessArrival(database, host));
+    // With max(), SQLite takes the other columns from the row that has it.
+    ASSIGN_OR_RETURN(auto devices, Select(database, R"(
+        SELECT node, device_id, driver_index, minor, scheduler_index, model, first_seen, max(last_seen)
+        FROM device_observations WHERE node = ? AND last_seen >= ? GROUP BY device_id
+        ORDER BY driver_index, length(device_id), device_id)",
+                                          {host, since}, ToDevice));
+    if (!devices.empty()) return devices;
+  }
+  return {};
 }
 
 }  // namespace fleetlens

@@ -52,7 +52,7 @@ Result<std::optional<SchedulerNode>> LoadSchedulerNode(Database& database, std::
 // Wherever the device with this id has been seen, oldest first.
 Result<std::vector<Observation<Device>>> LoadDeviceHistory(Database& database, std::string_view device_id);
 
-// The devices of the node's latest instance.
+// The devices of the node's latest instance, or if none is known, those that it was last seen with.
 Result<std::vector<Observation<Device>>> LoadDevices(Database& database, const NodeRecord& node);
 
 }  // namespace fleetlens

@@ -94,6 +94,7 @@ class Node:
             noise = self.random.uniform(0.85, 1) if power > 0.5 else 1
             blank = self.random.random() < 0.01
             self.gauge("DCGM_FI_DEV_GPU_UTIL", DCGM_BLANK if blank else round(100 * busy * noise), **gpu)
+            self.gauge("DCGM_FI_DEV_MEM_COPY_UTIL", 40 * busy, modelName="NVIDIA H100", **gpu)
             self.gauge("DCGM_FI_DEV_POWER_USAGE", 700 * power * noise, **gpu)
             self.gauge("DCGM_FI_DEV_POWER_MGMT_LIMIT", 700, **gpu)
             self.gauge("DCGM_FI_DEV_FB_USED", 60000 * busy, **gpu)
