@@ -138,6 +138,15 @@ std::optional<Columns> PrometheusSource::Recall(const std::string& node, const S
   return columns;
 }
 
+// After a failed poll only the next poll tries again, or a Prometheus that hangs would hold up the pages and
+// the judges for a whole timeout, time after time.
+Status PrometheusSource::Ask(const SeriesQuery& query, const std::function<void(Series)>& receive) const {
+  if (query.nodes.empty()) return {};
+  if (const std::string error = health().error; !error.empty())
+    return Fail(ErrorCode::kUnavailable, "{}", error);
+  return archive_.Read(query, receive);
+}
+
 Status PrometheusSource::Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const {
   SeriesQuery rest = query;  // For the nodes in a row that memory cannot answer for.
   rest.nodes.clear();
@@ -147,11 +156,11 @@ Status PrometheusSource::Read(const SeriesQuery& query, const std::function<void
       rest.nodes.push_back(node);
       continue;
     }
-    RETURN_IF_ERROR(archive_.Read(rest, receive));
+    RETURN_IF_ERROR(Ask(rest, receive));
     rest.nodes.clear();
     for (Series& series : ToSeries(node, *std::move(columns), query)) receive(std::move(series));
   }
-  return archive_.Read(rest, receive);
+  return Ask(rest, receive);
 }
 
 }  // namespace fleetlens

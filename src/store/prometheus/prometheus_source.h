@@ -48,6 +48,7 @@ class PrometheusSource final : public SeriesFeed {
   void Remember(ParsedWrite write);
   void ForgetOldSamples(Time now);
   std::optional<Columns> Recall(const std::string& node, const SeriesQuery& query) const;
+  Status Ask(const SeriesQuery& query, const std::function<void(Series)>& receive) const;
   bool IsCurrent() const;  // With the mutex held.
 
   Querier& querier_;

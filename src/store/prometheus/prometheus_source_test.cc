@@ -266,7 +266,9 @@ TEST_F(PrometheusSourceTest, AnOutageIsAnErrorAndNeverEmptiness) {
   Pass(1min);
   EXPECT_FALSE(source->health().current);
   EXPECT_EQ(source->health().error, "it is down");
+  prometheus.requests = 0;
   EXPECT_EQ(ErrorOf(source->ReadAll({.nodes = {"n1"}, .span = Last(10min)})), "it is down");
+  EXPECT_EQ(prometheus.requests, 0);  // It might hang, so trying again is left to the polls.
   EXPECT_EQ(Compare({.nodes = {"n1"}, .span = {At(-600), At(0)}}), 2 * 10);
   prometheus.down = false;
   Pass(30s);
@@ -290,7 +292,7 @@ TEST_F(PrometheusSourceTest, EachSampleIsNewsOnce) {
 TEST_F(PrometheusSourceTest, ANodeThatWasNeverSeenIsFoundHoursAfterItsEnd) {
   Pass(30s);
   Report("gone", {At(-10 * 3600), At(-9 * 3600)});
-  Pass(61min);
+  Pass(66min);
   const TimeSpan found = Changes().at("gone");
   EXPECT_TRUE(found.Contains(At(-10 * 3600)) && found.Contains(At(-9 * 3600 - 60)));
 }
