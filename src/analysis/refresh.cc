@@ -42,7 +42,8 @@ void Settle(RefreshedBlocks& refreshed, Time now) {
 }  // namespace
 
 Result<RefreshedBlocks> RefreshBlocks(const MeasuredRun& run, std::vector<UsageBlock> stored,
-                                      std::optional<Time> stale_from, const SeriesSource& source, Time now) {
+                                      std::optional<Time> stale_from, const SeriesSource& source, Time now,
+                                      const std::function<bool()>& may_go_on) {
   const auto outdated = std::ranges::find_if(stored, [&](const UsageBlock& block) {
     const bool stale = block.span.to > stale_from.value_or(Time::max());
     return !block.settled && (stale || block.span.to != BlockEnd(block.span.from, run.held));
@@ -56,9 +57,12 @@ Result<RefreshedBlocks> RefreshBlocks(const MeasuredRun& run, std::vector<UsageB
        from = blocks.back().span.to) {
     UsageBlock& block = blocks.emplace_back(UsageBlock{.span = {from, BlockEnd(from, run.held)}});
     ASSIGN_OR_RETURN(block.usage, Measure(run, block.span, source));
-    if (old == stored.end()) continue;
-    if (KnowsMore(*old, block)) block.usage = std::move(old->usage);
-    ++old;
+    if (old != stored.end()) {
+      if (KnowsMore(*old, block)) block.usage = std::move(old->usage);
+      ++old;
+    } else if (may_go_on && !may_go_on()) {
+      break;
+    }
   }
   Settle(refreshed, now);
   return refreshed;

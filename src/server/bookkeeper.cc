@@ -15,7 +15,6 @@ namespace {
 // A backlog is worked off over several rounds, so that checkpoints get their turn.
 constexpr size_t kMostRunsInRound = 4096;
 constexpr size_t kRunsInTransaction = 64;
-constexpr Duration kLongestRemoteRefresh = 10s;  // Since each old hour of each node is a query.
 
 constexpr std::string_view kNotedUntil = "series_noted_until";
 
@@ -148,16 +147,17 @@ Result<bool> Bookkeeper::RefreshRuns(Time now, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const auto due, ledger_.Read([&](Database& db) { return LoadRunsToRefresh(db, now); }));
   std::optional<Error> trouble;
   size_t next = 0;
-  const auto deadline = std::chrono::steady_clock::now() + kLongestRemoteRefresh;
+  bool broken_off = false;
+  const std::function<bool()> in_time = StartRound(series_);
   const auto may_go_on = [&] {
-    return next < std::min(due.size(), kMostRunsInRound) && !stop.stop_requested() &&
-           (store_ != nullptr || std::chrono::steady_clock::now() < deadline);
+    return next < std::min(due.size(), kMostRunsInRound) && !stop.stop_requested() && in_time();
   };
   while (may_go_on()) {
     std::vector<std::pair<int64_t, UsageUpdate>> updates;
     for (; may_go_on() && updates.size() < kRunsInTransaction; ++next) {
-      auto update = PrepareUsageUpdate(due[next], ledger_, series_, now);
+      auto update = PrepareUsageUpdate(due[next], ledger_, series_, now, in_time);
       if (update) {
+        broken_off |= update->stale_from.has_value();
         updates.emplace_back(due[next], *std::move(update));
       } else {
         trouble = update.error();
@@ -169,7 +169,7 @@ Result<bool> Bookkeeper::RefreshRuns(Time now, const std::stop_token& stop) {
     }));
   }
   if (trouble) return std::unexpected(*trouble);
-  return next == due.size();
+  return next == due.size() && !broken_off;
 }
 
 Status Bookkeeper::Expire(bool backlog, Time now) {

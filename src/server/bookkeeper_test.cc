@@ -3,6 +3,9 @@
 
 #include "model/signal_table.h"
 #include "server/run_usage.h"
+#include "server/verdicts/run_judge.h"
+#include "store/ledger/finding_table.h"
+#include "store/ledger/node_table.h"
 #include "store/ledger/run_search.h"
 #include "store/ledger/run_table.h"
 #include "support/testing.h"
@@ -85,6 +88,68 @@ TEST_F(BookkeeperTest, OnlyALongRunIsReportedAsItWasLatelyStored) {
   EXPECT_EQ(reported_until(14 * kHour), At(14 * kHour));
   End(13 * kHour + 30);
   EXPECT_EQ(reported_until(13 * kHour + 60), At(13 * kHour + 60));
+}
+
+TEST_F(BookkeeperTest, ALongRunIsSummarisedAndJudgedOverRoundsThatHaveNoTime) {
+  const Time now = At(30 * kHour);
+  const auto no_time = [] { return false; };
+  const auto judge = [&] {
+    Must(JudgeRuns({*ledger_, *store_, RunRules(), FindingPolicy(), no_time}, Which::kAll, now, {}));
+    return Must(ledger_->Read([&](Database& db) { return LoadFindingsOfRun(db, run_.id); }));
+  };
+  const auto is_due = [&] {
+    return !Must(ledger_->Read([&](Database& db) { return LoadRunsToRefresh(db, now); })).empty();
+  };
+  Send(600, 14 * kHour, 0);
+  Send(14 * kHour, 30 * kHour, 90);
+
+  int rounds = 0;
+  for (; is_due() && rounds < 99; ++rounds) {
+    EXPECT_THAT(judge(), testing::IsEmpty());
+    const UsageUpdate update = Must(PrepareUsageUpdate(run_.id, *ledger_, *store_, now, no_time));
+    Must(ledger_->Write([&](Database& db) { return SaveUsage(db, run_.id, update); }));
+  }
+  EXPECT_EQ(rounds, 30);
+  EXPECT_EQ(Listed().coverage, 1);
+  EXPECT_NEAR(*Listed().accelerator_utilization, 0.9 * 16 * kHour / (30 * kHour - 600), 1e-3);
+
+  for (const int idle_until : {600 + 6 * kHour, 600 + 12 * kHour, 14 * kHour, 14 * kHour, 14 * kHour}) {
+    std::vector<Finding> found = judge();
+    std::erase_if(found, [](const Finding& one) { return one.kind != FindingKind::kIdleAccelerator; });
+    ASSERT_EQ(found.size(), 1);
+    EXPECT_NEAR(Seconds(found[0].span.to - At(0)), idle_until, 300);
+    EXPECT_FALSE(found[0].ongoing);  // It would page someone for what is long over.
+  }
+  EXPECT_THAT(Must(ledger_->Read([&](Database& db) { return LoadOpenRunsToJudge(db, now); })),
+              testing::IsEmpty());
+}
+
+TEST_F(BookkeeperTest, ThePresentIsSummarisedBeforeABacklog) {
+  End(kHour);
+  const int64_t old = run_.id;
+  run_ = {.job = {.job_id = "8", .start = At(5 * kHour), .shares = {{.node = "n1", .whole = true}}}};
+  Save();
+  EXPECT_THAT(Must(ledger_->Read([](Database& db) { return LoadRunsToRefresh(db, At(6 * kHour)); })),
+              testing::ElementsAre(run_.id, old));
+}
+
+TEST_F(BookkeeperTest, AStockExportersNodeKeepsItsDevicesUntilOthersCome) {
+  const auto devices_after = [&](const std::vector<std::string>& gpus, int second) {
+    NodeBatch batch{"n1", gpus, {}};
+    for (uint32_t i = 0; i < gpus.size(); ++i)
+      batch.samples.push_back({FindSignalRow("DCGM_FI_DEV_GPU_UTIL")->id, i, At(second), 50});
+    Must(store_->Append({&batch, 1}));
+    keeper_->Tend(At(second));
+    std::string ids;
+    for (const auto& seen :
+         Must(ledger_->Read([](Database& db) { return LoadDevices(db, Must(FindNode(db, "n1", 1))); })))
+      ids += seen.what.id;
+    return ids;
+  };
+  EXPECT_EQ(devices_after({"a", "b"}, 600), "ab");
+  EXPECT_EQ(devices_after({"a"}, kHour), "ab");
+  EXPECT_EQ(devices_after({}, 2 * kHour), "ab");  // Which is what keeps a scale-down from taking it.
+  EXPECT_EQ(devices_after({"c", "d"}, 2 * kHour + 60), "cd");
 }
 
 TEST_F(BookkeeperTest, ReportIsThereWhileTheRunGoesOn) {

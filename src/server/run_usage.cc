@@ -14,6 +14,8 @@ constexpr Duration kUnnoted = 1min;
 constexpr Duration kLongRun = 12h;
 constexpr Duration kLongestLag = 6min;
 
+constexpr Duration kLongestRemoteRound = 10s;
+
 struct StoredRun {
   Run run;
   StoredUsage usage;
@@ -50,19 +52,27 @@ Result<DatedUsage> CurrentUsage(const Run& run, const Ledger& ledger, const Seri
   return DatedUsage{TotalUsage(refreshed.blocks), now};
 }
 
+std::function<bool()> StartRound(const SeriesSource& series) {
+  using Clock = std::chrono::steady_clock;
+  const auto deadline =
+      series.health().remote ? Clock::now() + kLongestRemoteRound : Clock::time_point::max();
+  return [deadline] { return Clock::now() < deadline; };
+}
+
 Result<UsageUpdate> PrepareUsageUpdate(int64_t run_id, const Ledger& ledger, const SeriesSource& series,
-                                       Time now) {
+                                       Time now, const std::function<bool()>& may_go_on) {
   ASSIGN_OR_RETURN(StoredRun stored, LoadStoredRun(ledger, run_id));
   UsageUpdate update{.revision = stored.usage.revision};
   const auto held = HeldSpan(stored.run.job, now);
   if (!held) return update;
 
   const MeasuredRun run{stored.run.job, *held, stored.next_start};
-  ASSIGN_OR_RETURN(RefreshedBlocks refreshed,
-                   RefreshBlocks(run, std::move(stored.usage.blocks), stored.usage.stale_from, series, now));
+  ASSIGN_OR_RETURN(RefreshedBlocks refreshed, RefreshBlocks(run, std::move(stored.usage.blocks),
+                                                            stored.usage.stale_from, series, now, may_go_on));
   std::vector<UsageBlock>& blocks = refreshed.blocks;
   update.headline = HeadlineOf(Summarize(run.job, TotalUsage(blocks), now));
-  update.refresh_time = NextRefresh(run, blocks, now);
+  if (!blocks.empty() && blocks.back().span.to < held->to) update.stale_from = blocks.back().span.to;
+  update.refresh_time = update.stale_from ? now : NextRefresh(run, blocks, now);
   update.replace_from = refreshed.unchanged == 0 ? held->from : blocks[refreshed.unchanged - 1].span.to;
   blocks.erase(blocks.begin(), blocks.begin() + static_cast<ptrdiff_t>(refreshed.unchanged));
   update.blocks = std::move(blocks);

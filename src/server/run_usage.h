@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "analysis/summary.h"
 #include "model/series_source.h"
@@ -20,8 +21,13 @@ struct DatedUsage {
 // and measuring them takes long if it is large.
 Result<DatedUsage> CurrentUsage(const Run& run, const Ledger& ledger, const SeriesSource& series, Time now);
 
-// What the ledger should be told for the run's stored usage to be up to date.
+// Says whether a round that begins now has time left. In a Prometheus each old hour of each node is a query,
+// so one large run could otherwise hold up every alert for an hour. The embedded store has no such limit.
+std::function<bool()> StartRound(const SeriesSource& series);
+
+// What the ledger should be told for the run's stored usage to be up to date, or nearer to it once
+// `may_go_on` says no.
 Result<UsageUpdate> PrepareUsageUpdate(int64_t run_id, const Ledger& ledger, const SeriesSource& series,
-                                       Time now);
+                                       Time now, const std::function<bool()>& may_go_on);
 
 }  // namespace fleetlens

@@ -15,10 +15,12 @@ constexpr int kMostEndedInRound = 256;
 constexpr size_t kRunsInTransaction = 64;
 // Bounds the memory that a long backlog of one run's samples takes.
 constexpr Duration kLongestStride = 6h;
+constexpr Duration kMostUnmeasured = 1h;
 
 struct Judgement {
   RunToJudge due;
   std::vector<std::pair<Docket, std::vector<Finding>>> windows;
+  std::optional<Time> rest;  // From where it is left for a later round.
 };
 
 std::vector<FindingKind> KindsAboutRuns() {
@@ -38,6 +40,12 @@ Result<Judgement> JudgeOne(const RunCourt& court, const RunToJudge& due, Time no
   Judgement judgement{.due = due};
   const auto held = HeldSpan(run.job, now);
   if (!held) return judgement;
+  // The usage says which devices to look at, so a run that is still being summarised waits.
+  const Time measured = stored.blocks.empty() ? held->from : stored.blocks.back().span.to;
+  if (!run.job.end && held->to - measured >= kMostUnmeasured) {
+    judgement.rest = due.from;
+    return judgement;
+  }
   const Usage usage = TotalUsage(stored.blocks);
 
   // With no samples there is still what the scheduler says, for which one look at its end will do.
@@ -56,7 +64,8 @@ Result<Judgement> JudgeOne(const RunCourt& court, const RunToJudge& due, Time no
                                           .to = window.to < held->to ? window.to : Time::max()},
                                    std::move(found));
     from = window.to;
-  } while (from < held->to);
+  } while (from < held->to && court.in_time());
+  if (from < held->to) judgement.rest = from;
   return judgement;
 }
 
@@ -64,7 +73,7 @@ Status Save(Database& database, std::span<const Judgement> judgements) {
   for (const Judgement& judgement : judgements) {
     for (const auto& [docket, found] : judgement.windows)
       RETURN_IF_ERROR(SaveFindings(database, docket, found));
-    RETURN_IF_ERROR(MarkRunJudged(database, judgement.due));
+    RETURN_IF_ERROR(MarkRunJudged(database, judgement.due, judgement.rest));
   }
   return {};
 }
@@ -73,6 +82,7 @@ Status Save(Database& database, std::span<const Judgement> judgements) {
 
 Result<bool> JudgeRuns(const RunCourt& court, Which which, Time now, const std::stop_token& stop) {
   std::vector<RunToJudge> due;
+  size_t open = 0;
   bool all = false;
   RETURN_IF_ERROR(court.ledger.Read([&](Database& database) -> Status {
     ASSIGN_OR_RETURN(const auto ended, LoadEndedRunsToJudge(database, kMostEndedInRound));
@@ -80,16 +90,22 @@ Result<bool> JudgeRuns(const RunCourt& court, Which which, Time now, const std::
     if (which == Which::kAll) {
       ASSIGN_OR_RETURN(due, LoadOpenRunsToJudge(database, now));
     }
+    open = due.size();
     due.insert(due.end(), ended.begin(), ended.end());
     return {};
   }));
 
   std::optional<Error> trouble;
-  for (size_t next = 0; next < due.size() && !stop.stop_requested();) {
+  size_t next = 0;
+  const auto may_go_on = [&] {
+    return next < due.size() && !stop.stop_requested() && (next <= open || court.in_time());
+  };
+  while (may_go_on()) {
     std::vector<Judgement> judgements;
-    for (; next < due.size() && judgements.size() < kRunsInTransaction && !stop.stop_requested(); ++next) {
+    for (; may_go_on() && judgements.size() < kRunsInTransaction; ++next) {
       auto judgement = JudgeOne(court, due[next], now);
       if (judgement) {
+        all &= next < open || !judgement->rest;
         judgements.push_back(*std::move(judgement));
       } else {
         trouble = judgement.error();
@@ -98,7 +114,7 @@ Result<bool> JudgeRuns(const RunCourt& court, Which which, Time now, const std::
     RETURN_IF_ERROR(court.ledger.Write([&](Database& database) { return Save(database, judgements); }));
   }
   if (trouble) return std::unexpected(*trouble);
-  return all;
+  return all && next == due.size();
 }
 
 }  // namespace fleetlens

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <stop_token>
 
 #include "analysis/findings/policy.h"
@@ -15,6 +16,8 @@ struct RunCourt {
   const SeriesSource& series;
   const RunRules& rules;
   const FindingPolicy& policy;
+  // Once it says no, each run that goes on gets one stride of its backlog, and so does one that has ended.
+  std::function<bool()> in_time;
 };
 
 enum class Which : uint8_t { kAll, kEnded };

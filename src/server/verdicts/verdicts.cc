@@ -1,5 +1,6 @@
 #include "server/verdicts/verdicts.h"
 
+#include "server/run_usage.h"
 #include "server/verdicts/run_judge.h"
 
 namespace fleetlens {
@@ -19,8 +20,9 @@ Result<bool> Verdicts::Judge(Time now, const std::stop_token& stop) {
   // The clock may have been set back.
   const bool due = now >= round_due_ || now < round_due_ - period_;
   if (due || backlog_) {
-    const Result<bool> runs = JudgeRuns({ledger_, series_, options_.runs, options_.policy},
-                                        due ? Which::kAll : Which::kEnded, now, stop);
+    const Result<bool> runs =
+        JudgeRuns({ledger_, series_, options_.runs, options_.policy, StartRound(series_)},
+                  due ? Which::kAll : Which::kEnded, now, stop);
     backlog_ = runs == false;
     last_round_ = runs ? Status() : std::unexpected(runs.error());
   }

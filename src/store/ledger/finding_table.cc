@@ -153,9 +153,9 @@ Result<std::vector<RunToJudge>> LoadEndedRunsToJudge(Database& database, int mos
                 {most}, ToRunToJudge);
 }
 
-Status MarkRunJudged(Database& database, const RunToJudge& run) {
-  return database.Execute("UPDATE runs SET judge_from = NULL WHERE id = ? AND revision = ?",
-                          {run.id, run.revision});
+Status MarkRunJudged(Database& database, const RunToJudge& run, std::optional<Time> rest) {
+  return database.Execute("UPDATE runs SET judge_from = ? WHERE id = ? AND revision = ?",
+                          {rest, run.id, run.revision});
 }
 
 Result<std::map<std::string, Time>> LoadHostsToJudge(Database& database) {

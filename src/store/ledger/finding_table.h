@@ -44,8 +44,8 @@ struct RunToJudge {
 Result<std::vector<RunToJudge>> LoadOpenRunsToJudge(Database& database, Time now);
 // Those that have changed or had samples since they were judged, and whose usage is up to date. Latest first.
 Result<std::vector<RunToJudge>> LoadEndedRunsToJudge(Database& database, int most);
-// It stays due if it has changed again since it was loaded.
-Status MarkRunJudged(Database& database, const RunToJudge& run);
+// It stays due from `rest`, if that is given, and as it was if it has changed again since it was loaded.
+Status MarkRunJudged(Database& database, const RunToJudge& run, std::optional<Time> rest);
 
 // By host, the time from which samples have come that have not been judged. MarkHostStale adds to them.
 Result<std::map<std::string, Time>> LoadHostsToJudge(Database& database);

@@ -38,8 +38,8 @@ Status SaveUsage(Database& database, int64_t run_id, const UsageUpdate& update) 
       "accelerator_utilization = ? WHERE id = ?",
       {headline.coverage, headline.cpu_efficiency, headline.memory_peak_bytes, headline.accelerators,
        headline.accelerator_utilization, run_id}));
-  return database.Execute("UPDATE runs SET stale_from = NULL, refresh_time = ? WHERE id = ? AND revision = ?",
-                          {update.refresh_time, run_id, update.revision});
+  return database.Execute("UPDATE runs SET stale_from = ?, refresh_time = ? WHERE id = ? AND revision = ?",
+                          {update.stale_from, update.refresh_time, run_id, update.revision});
 }
 
 Status MarkRunStale(Database& database, int64_t run_id, Time from) {
@@ -63,8 +63,10 @@ Status MarkHostStale(Database& database, std::string_view host, TimeSpan span) {
 }
 
 Result<std::vector<int64_t>> LoadRunsToRefresh(Database& database, Time now) {
-  return Select<int64_t>(database, "SELECT id FROM runs WHERE refresh_time <= ? ORDER BY refresh_time",
-                         {now});
+  return Select<int64_t>(database,
+                         "SELECT id FROM runs INDEXED BY runs_to_refresh WHERE refresh_time <= ? "
+                         "ORDER BY coalesce(end_time < ?, 0), refresh_time, id",
+                         {now, now - 1h});
 }
 
 }  // namespace fleetlens

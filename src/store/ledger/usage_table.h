@@ -26,6 +26,7 @@ struct UsageUpdate {
   std::vector<UsageBlock> blocks;
   Headline headline;
   std::optional<Time> refresh_time;  // When to look at it again even if nothing happens.
+  std::optional<Time> stale_from;    // Where the blocks end, if that is before the run does.
 };
 
 Status SaveUsage(Database& database, int64_t run_id, const UsageUpdate& update);
@@ -35,7 +36,8 @@ Status MarkRunStale(Database& database, int64_t run_id, Time from);
 // Marks the runs that were on `host` during `span`. Those that go on keep their time of refresh.
 Status MarkHostStale(Database& database, std::string_view host, TimeSpan span);
 
-// The runs whose time of refresh has come, those that have waited longest first.
+// The runs whose time of refresh has come, those that have waited longest first. Those that ended over an
+// hour ago come after all others, so that a backlog of them does not hold up findings of the present.
 Result<std::vector<int64_t>> LoadRunsToRefresh(Database& database, Time now);
 
 }  // namespace fleetlens
