@@ -30,13 +30,14 @@ Result<std::unique_ptr<Demo>> Demo::Start(const DemoOptions& options,
                                           const std::function<bool()>& interrupted) {
   ASSIGN_OR_RETURN(auto placeholder, HoldPort(options.listen));
   ASSIGN_OR_RETURN(auto folder, DemoFolder::Open(options.data_folder));
-  std::unique_ptr<Demo> demo(new Demo(std::move(folder), options.seed, AlignDown(Now(), kCoarseInterval)));
+  const Time history_end = AlignDown(Now() - kHeadStart, kCoarseInterval);
+  std::unique_ptr<Demo> demo(new Demo(std::move(folder), options.seed, history_end));
   RETURN_IF_ERROR(demo->OpenServer(placeholder->address(), options));
   RETURN_IF_ERROR(LoadHistory(demo->cluster_, *demo->server_, *demo->scheduler_, interrupted));
   if (interrupted()) return nullptr;
 
   placeholder.reset();
-  RETURN_IF_ERROR(demo->server_->Serve());
+  RETURN_IF_ERROR(demo->Serve(!options.push.remote.url.empty()));
   demo->thread_ = RunPeriodically(kLiveInterval / 3, std::bind_front(&Demo::GoOn, demo.get()));
   return demo;
 }
@@ -60,6 +61,17 @@ Status Demo::OpenServer(const ListenAddress& listen, const DemoOptions& chosen) 
   RETURN_IF_ERROR(WriteFileAtomically(options.cloud.prices_file, PriceListText(), 0644));
   ASSIGN_OR_RETURN(server_, Server::Open(std::move(options), cluster_.now()));
   return {};
+}
+
+Status Demo::Serve(bool pushes) {
+  cluster_.AdvanceTo(Now(), kLiveInterval);
+  scheduler_->Show(cluster_.List());
+  scheduler_->Poll(cluster_.now(), {});  // Or the server's first push would lack Slurm's series.
+  const std::string samples = cluster_.TakeSamples();
+  // The server needs them before it judges the present, and forwards only what comes while it serves.
+  RETURN_IF_ERROR(Deliver(*server_, samples, cluster_.now()));
+  RETURN_IF_ERROR(server_->Serve());
+  return pushes ? Deliver(*server_, samples, cluster_.now()) : Status();
 }
 
 // In pieces, since the machine may have been asleep for days.

@@ -38,6 +38,7 @@ class Demo {
   Demo(std::unique_ptr<DemoFolder> folder, uint64_t seed, Time history_end);
 
   Status OpenServer(const ListenAddress& listen, const DemoOptions& chosen);
+  Status Serve(bool pushes);
   void GoOn(const std::stop_token& stop);
 
   std::unique_ptr<DemoFolder> folder_;

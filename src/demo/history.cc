@@ -52,8 +52,8 @@ Time DetailBegins(Time end) {
 }
 
 Stretch Simulate(Cluster& cluster, Time round) {
-  // The last goes on to the present.
-  Stretch stretch{.end = round < cluster.history_end() ? round : std::max(Now(), round)};
+  // The last goes on to where the live samples start.
+  Stretch stretch{.end = round < cluster.history_end() ? round : std::max(Now() - kHeadStart, round)};
   while (cluster.now() < stretch.end) {
     const bool detailed = cluster.now() >= DetailBegins(cluster.history_end());
     cluster.AdvanceTo(std::min(cluster.now() + kPollPeriod, stretch.end),

@@ -13,9 +13,11 @@
 namespace fleetlens::demo {
 
 constexpr Duration kCoarseInterval = 5min;  // Between the samples of all but the last two hours.
+// The live samples start this long before the present, so that whoever is sent them has rates at once.
+constexpr Duration kHeadStart = 45s;
 
-// Brings the cluster, and a server that is not serving yet, up to the present. It gives up, with no
-// error, once `interrupted` says so.
+// Brings the cluster, and a server that is not serving yet, up to kHeadStart before the present. It gives up,
+// with no error, once `interrupted` says so.
 Status LoadHistory(Cluster& cluster, Server& server, SimulatedScheduler& scheduler,
                    const std::function<bool()>& interrupted);
 
