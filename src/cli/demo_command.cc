@@ -19,7 +19,8 @@ Result<uint64_t> ParseSeed(std::string_view text) {
 
 Result<std::string> ParseWriteUrl(std::string_view text) {
   ASSIGN_OR_RETURN(const Url url, ParseUrl(std::string(text)));
-  if (url.path == "/") return Invalid("'{}' has no path; Prometheus's ends in /api/v1/write", url.display);
+  if (url.path == "/")
+    return Invalid("'{}' has no path; Prometheus's ends in /api/v1/write", WithoutQuery(url.display));
   return std::string(text);
 }
 

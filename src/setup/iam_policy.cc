@@ -170,7 +170,8 @@ class PolicyBuilder {
     if (region.empty()) region = remote.sigv4->region;
     std::string id = WorkspaceId(url.path);
     if (id.empty()) {
-      Note(fmt::format("{} names no workspace, so all are allowed; put in its id", url.display));
+      Note(
+          fmt::format("{} names no workspace, so all are allowed; put in its id", WithoutQuery(url.display)));
       id = "*";
     }
     return Arn("aps", region, "workspace/" + id);

@@ -272,7 +272,7 @@ std::vector<std::string> WarningsOfRoutes(const PrometheusOptions& options) {
     for (const std::string& target : targets) {
       if (IsOurServer(target, options) || !WorkspaceId(target).empty()) continue;
       warnings.push_back(fmt::format("{} to {}; if that is this Prometheus, series will arrive twice, so {}",
-                                     sender, ParseUrl(target).value_or(Url()).display, cure));
+                                     sender, WithoutQuery(ParseUrl(target).value_or(Url()).display), cure));
     }
   };
   if (!options.exporters.empty()) warn(options.own.agent_targets, "the agents push", "use --scrape none");

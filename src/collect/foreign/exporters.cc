@@ -25,7 +25,8 @@ class ExportersCollector final : public Collector {
   ExportersCollector(const std::vector<std::string>& urls, Duration patience) {
     for (const std::string& url : urls) {
       const auto fetch = [url, client = std::make_shared<HttpClient>()] { return Fetch(*client, url); };
-      exporters_.push_back({ParseUrl(url).value_or(Url()).display, {fetch, patience}});
+      exporters_.push_back(
+          {std::string(WithoutQuery(ParseUrl(url).value_or(Url()).display)), {fetch, patience}});
     }
   }
 
