@@ -9,7 +9,7 @@ ROWS = [
     ["base"],
     ["model", "net"],
     ["aws"],
-    ["prom", "slurm"],
+    ["prom", "slurm", "kube"],
     ["collect", "cloudwatch", "store", "analysis"],
     ["history"],
     ["alert", "scale"],

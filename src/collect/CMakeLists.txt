@@ -1,4 +1,4 @@
-fleetlens_library(collect PUBLIC fleetlens_prom PRIVATE fleetlens_slurm simdjson::simdjson PkgConfig::re2)
+fleetlens_library(collect PUBLIC fleetlens_prom PRIVATE fleetlens_kube fleetlens_slurm simdjson::simdjson PkgConfig::re2)
 
 if(TARGET collect_test)
   add_dependencies(collect_test fake_nvml nvml_helper)

@@ -1,5 +1,5 @@
 fleetlens_library(server
-  PUBLIC fleetlens_alert fleetlens_analysis fleetlens_cloudwatch fleetlens_history fleetlens_prom fleetlens_scale
+  PUBLIC fleetlens_alert fleetlens_analysis fleetlens_cloudwatch fleetlens_history fleetlens_kube fleetlens_prom fleetlens_scale
          fleetlens_slurm
   PRIVATE nlohmann_json::nlohmann_json
   COLD api cloud scaling)

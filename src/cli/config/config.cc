@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/config/access_settings.h"
 #include "cli/config/cloudwatch_settings.h"
+#include "cli/config/kubernetes_settings.h"
 #include "cli/config/prometheus_settings.h"
 #include "cli/config/remote_settings.h"
 #include "cli/config/scaling_settings.h"
@@ -110,6 +111,7 @@ std::vector<Setting> ServerSettings(ServerOptions& server) {
   };
   std::ranges::move(AccessSettings(server.access), std::back_inserter(settings));
   std::ranges::move(TlsSettings(server.tls), std::back_inserter(settings));
+  std::ranges::move(KubernetesSettings(server), std::back_inserter(settings));
   std::ranges::move(PrometheusSettings(server.prometheus), std::back_inserter(settings));
   std::ranges::move(CloudWatchSettings(server.outputs.cloudwatch), std::back_inserter(settings));
   std::ranges::move(FsxSettings(cloud), std::back_inserter(settings));

@@ -1,0 +1,7 @@
+#include "cli/config/kubernetes_settings.h"
+
+namespace fleetlens {
+
+std::vector<Setting> KubernetesSettings(ServerOptions&) { return {}; }
+
+}  // namespace fleetlens
