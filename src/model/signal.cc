@@ -62,6 +62,7 @@ constexpr auto kSignals = std::to_array<SignalInfo>({
     {kDeviceEccErrors, "device_uncorrectable_ecc_errors", kCounter, kDevice, kNothing},
     {kDeviceRemapFailed, "device_row_remap_failed", kGauge, kDevice, kNothing},
     {kDeviceLost, "device_lost", kGauge, kDevice, kNothing},
+    {kDevicePod, "device_pod_share", kGauge, kDevice},
 });
 
 }  // namespace

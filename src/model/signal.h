@@ -58,6 +58,7 @@ enum class Signal : uint8_t {
   kDeviceEccErrors = 75,  // Uncorrectable.
   kDeviceRemapFailed = 76,
   kDeviceLost = 77,
+  kDevicePod = 78,  // The part of it that a container has been given.
 };
 
 enum class SignalKind : uint8_t { kGauge, kCounter, kInfo };

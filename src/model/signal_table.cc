@@ -41,6 +41,8 @@ bool IsStorage(std::string_view type) { return std::ranges::count(kStorageTypes,
 
 bool IsUncorrected(std::string_view event) { return event.ends_with("_uncorrected"); }
 
+bool IsSet(std::string_view label) { return !label.empty(); }
+
 bool IsBusyMode(std::string_view mode) {
   return mode == "user" || mode == "nice" || mode == "system" || mode == "irq" || mode == "softirq";
 }
@@ -63,6 +65,9 @@ std::vector<SignalRow> MakeTable() {
   const std::vector<std::string_view> xid = {"gpu", "pci_bus_id", "xid"};
   const std::vector<std::string_view> gpu_facts = {"gpu", "minor", "slurm_index", "modelName"};
   const std::vector<std::string_view> runtime = {"runtime_tag"};
+  // Prometheus renames a series' labels that its target has too, unless it is told to honour them.
+  const std::vector<std::string_view> pod = {"namespace", "pod", "container", "exported_namespace",
+                                             "exported_pod"};
   constexpr bool kParts = true;
   using enum Priority;
   // clang-format off
@@ -142,6 +147,11 @@ std::vector<SignalRow> MakeTable() {
     {84, "DCGM_FI_DEV_ROW_REMAP_FAILURE", kDeviceRemapFailed, kRatio, 1, 1, board, slot},
     {85, "fleetlens_gpu_lost", kDeviceLost, kRatio, 1, 1, board, slot},
 
+    {90, "fleetlens_gpu_pod_share", kDevicePod, kRatio, 1e-4, 1, gpu, pod},
+    {91, "fleetlens_neuroncore_pod_share", kDevicePod, kRatio, 1e-4, 1, core, pod, {}, kFirst, kNeuronCorePrefix},
+    // This one of dcgm-exporter's is read for its labels too. It is there under MIG as well.
+    {92, "DCGM_FI_DEV_MEMORY_TEMP", kDevicePod, {0, 200}, 1, 1, gpu, pod, {"pod", IsSet}, kStock},
+
     {100, "fleetlens_neuroncore_info", kDeviceInfo, kOne, 1, 1, core, {"neuroncore", "neuron_device_index", "slurm_index", "model"},
      {}, kFirst, kNeuronCorePrefix},
     {101, "fleetlens_neuroncore_job_processes", kDeviceJob, kCount, 1, 1, core, job, {}, kFirst, kNeuronCorePrefix},
@@ -175,7 +185,9 @@ const SignalRow* FindBy(Key SignalRow::* member, Key key) {
 
 std::optional<int64_t> SignalRow::Encode(double value) const {
   if (std::isnan(value) || value < valid.least || value > valid.most) return std::nullopt;
-  return signal == Signal::kDeviceInfo ? 1 : std::llround(value / precision);
+  const bool only_labels =
+      signal == Signal::kDeviceInfo || (signal == Signal::kDevicePod && priority == Priority::kStock);
+  return only_labels ? 1 : std::llround(value / precision);
 }
 
 double SignalRow::Decode(int64_t stored) const {
