@@ -15,15 +15,40 @@ namespace {
 constexpr int64_t kLargestResponse = 256 * kMiB;
 constexpr Duration kConnectTimeout = 10s;
 
-size_t OnBody(const char* data, size_t /*one*/, size_t size, void* response) {
-  std::string& body = static_cast<HttpResponse*>(response)->body;
+// What libcurl's callbacks work on.
+struct Transfer {
+  CURL* easy;
+  const SendOptions& options;
+  HttpResponse response;
+  bool ended = false;  // By `options.on_body`.
+
+  int StatusCode() const {
+    long status = 0;
+    curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
+    return static_cast<int>(status);
+  }
+
+  bool Streams() const { return options.on_body && StatusCode() == 200; }
+
+  bool Pass(std::string_view piece) {
+    ended = !options.on_body(piece);
+    return !ended;
+  }
+};
+
+size_t OnBody(const char* data, size_t /*one*/, size_t size, void* context) {
+  Transfer& transfer = *static_cast<Transfer*>(context);
+  if (transfer.Streams()) return transfer.Pass({data, size}) ? size : 0;
+  std::string& body = transfer.response.body;
   body.append(data, size);
   return std::ssize(body) > kLargestResponse ? 0 : size;
 }
 
-size_t OnHeader(const char* data, size_t /*one*/, size_t size, void* response) {
+size_t OnHeader(const char* data, size_t /*one*/, size_t size, void* context) {
+  Transfer& transfer = *static_cast<Transfer*>(context);
+  if (Trim({data, size}).empty() && transfer.Streams()) return transfer.Pass("") ? size : 0;
   const auto [name, value] = Cut({data, size}, ":");
-  if (!value.empty()) static_cast<HttpResponse*>(response)->headers.emplace_back(ToLower(name), Trim(value));
+  if (!value.empty()) transfer.response.headers.emplace_back(ToLower(name), Trim(value));
   return size;
 }
 
@@ -52,19 +77,47 @@ void SignWith(CURL* easy, const SigningKey& key) {
   curl_easy_setopt(easy, CURLOPT_PASSWORD, key.secret_access_key.c_str());
 }
 
+void SetPem(CURL* easy, CURLoption option, std::string pem) {
+  curl_blob blob{pem.data(), pem.size(), CURL_BLOB_COPY};
+  curl_easy_setopt(easy, option, &blob);
+}
+
 void ChooseTrust(CURL* easy, const SendOptions& options) {
   const ClientTls& tls = options.tls;
   if (tls.needs_1_3) curl_easy_setopt(easy, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_3});
-  if (!tls.certificate_file.empty()) {
-    curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.certificate_file.c_str());
-    curl_easy_setopt(easy, CURLOPT_SSLKEY, tls.key_file.c_str());
-  }
+  if (!tls.certificate_file.empty()) curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.certificate_file.c_str());
+  if (!tls.key_file.empty()) curl_easy_setopt(easy, CURLOPT_SSLKEY, tls.key_file.c_str());
+  if (!tls.certificate_pem.empty()) SetPem(easy, CURLOPT_SSLCERT_BLOB, tls.certificate_pem);
+  if (!tls.key_pem.empty()) SetPem(easy, CURLOPT_SSLKEY_BLOB, tls.key_pem);
   if (options.own_listener || tls.skip_verification) {
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
     curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+  } else if (!options.ca_pem.empty()) {
+    SetPem(easy, CURLOPT_CAINFO_BLOB, options.ca_pem);
+    curl_easy_setopt(easy, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);
   } else if (!options.ca_file.empty()) {
     curl_easy_setopt(easy, CURLOPT_CAINFO, options.ca_file.c_str());
     curl_easy_setopt(easy, CURLOPT_CAPATH, nullptr);  // Or the system's would be trusted as well.
+  }
+}
+
+void ChooseRoute(CURL* easy, const Url& url, const SendOptions& options) {
+  if (!options.proxy.empty()) {
+    curl_easy_setopt(easy, CURLOPT_PROXY, options.proxy.c_str());
+  } else if (options.direct || options.own_listener || IsLoopback(url.host)) {
+    curl_easy_setopt(easy, CURLOPT_PROXY, "");
+  }
+  if (!options.grpc_socket.empty()) {
+    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, options.grpc_socket.c_str());
+    curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE});
+    // A kept connection would outlive the socket's file.
+    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, 1L);
+  }
+  if (options.on_body) {  // A stream may be quiet for long, and a dead peer must be noticed all the same.
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, 15L);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, 5L);
   }
 }
 
@@ -130,9 +183,9 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request, const SendOpti
   if (renamed) pairs.emplace_back("host", url.port == "443" ? url.host : url.host + ":" + url.port);
   const TextList headers = HeaderList(pairs, options.signing_key.has_value());
   const std::string user_agent = fmt::format("fleetlens/{}", Version());
-  HttpResponse response;
 
   CURL* easy = easy_.get();
+  Transfer transfer{easy, options};
   curl_easy_reset(easy);
   curl_easy_setopt(easy, CURLOPT_URL, request.target.c_str());
   curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
@@ -142,11 +195,10 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request, const SendOpti
   curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, options.timeout.count());
   curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, kConnectTimeout.count());
   curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, OnBody);
-  curl_easy_setopt(easy, CURLOPT_WRITEDATA, &response);
+  curl_easy_setopt(easy, CURLOPT_WRITEDATA, &transfer);
   curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, OnHeader);
-  curl_easy_setopt(easy, CURLOPT_HEADERDATA, &response);
-  if (options.direct || options.own_listener || IsLoopback(url.host))
-    curl_easy_setopt(easy, CURLOPT_PROXY, "");
+  curl_easy_setopt(easy, CURLOPT_HEADERDATA, &transfer);
+  ChooseRoute(easy, url, options);
   ChooseTrust(easy, options);
   const TextList route = renamed ? AskForName(easy, request.target, url, options.tls.server_name)
                                  : TextList(nullptr, curl_slist_free_all);
@@ -160,16 +212,16 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request, const SendOpti
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request.body.data());
   }
 
-  if (const Status done = Perform(stop); !done)
-    return Wrap(fmt::format("cannot reach {}", WithoutQuery(url.display)), done.error());
-  long status = 0;
-  curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &status);
-  response.status = static_cast<int>(status);
-  return response;
+  if (const Status done = Perform(stop, transfer.ended); !done) {
+    const std::string& peer = options.grpc_socket.empty() ? url.display : options.grpc_socket;
+    return Wrap(fmt::format("cannot reach {}", WithoutQuery(peer)), done.error());
+  }
+  transfer.response.status = transfer.StatusCode();
+  return std::move(transfer.response);
 }
 
 // The multi interface, because curl_easy_perform cannot be woken to stop.
-Status HttpClient::Perform(const std::stop_token& stop) {
+Status HttpClient::Perform(const std::stop_token& stop, const bool& ended) {
   CURLM* multi = multi_.get();
   const std::stop_callback wake(stop, [multi] { curl_multi_wakeup(multi); });
   curl_multi_add_handle(multi, easy_.get());
@@ -181,6 +233,7 @@ Status HttpClient::Perform(const std::stop_token& stop) {
   const CURLMsg* message = curl_multi_info_read(multi, &queued);
   const CURLcode code = message == nullptr ? CURLE_ABORTED_BY_CALLBACK : message->data.result;
   curl_multi_remove_handle(multi, easy_.get());
+  if (ended) return {};
   if (code == CURLE_PEER_FAILED_VERIFICATION) {
     return Fail(
         ErrorCode::kUnavailable,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -43,6 +44,10 @@ struct ClientTls {
   std::string server_name;  // The name to ask for and to verify, if it is not the URL's.
   bool skip_verification = false;
   bool needs_1_3 = false;
+
+  // Each in place of its file. A key must not be written to one for our sake.
+  std::string certificate_pem;
+  std::string key_pem;
 };
 
 struct SendOptions {
@@ -53,6 +58,17 @@ struct SendOptions {
   bool own_listener = false;  // This very process holds the port, so its certificate has nothing to prove.
   ClientTls tls;
   std::optional<std::pair<std::string, std::string>> login;  // A user and a password, for the Basic scheme.
+  std::string ca_pem;                                        // In place of `ca_file`.
+  std::string proxy;  // A URL to go through, in place of the proxy variables'.
+
+  // If set, the body of a 200 goes here in pieces as it comes, of any length, and not into the response. The
+  // first piece is empty, and tells that the headers are in. Returning false ends the request, which is no
+  // failure.
+  std::function<bool(std::string_view piece)> on_body;
+
+  // If set, the request goes to this Unix socket, in HTTP/2 from the first byte as gRPC wants it, and on a
+  // connection of its own. Trailers count among the response's headers.
+  std::string grpc_socket;
 };
 
 // Keeps its connection open between requests. Not thread-safe.
@@ -72,7 +88,8 @@ class HttpClient {
  private:
   using Handle = std::unique_ptr<void, void (*)(void*)>;
 
-  Status Perform(const std::stop_token& stop);
+  // `ended` says that a callback has cut the transfer short on purpose.
+  Status Perform(const std::stop_token& stop, const bool& ended);
 
   Handle easy_;
   Handle multi_;
