@@ -56,9 +56,10 @@ Status PrintListing(const Arguments& arguments, const Document& listing, const L
   }));
   if (arguments.Has("json")) return {};
   if (items.empty()) {
-    PrintNote(fmt::format(
-        "no {} found{}", view.things,
-        root["scheduler.found"].IsFalse() ? "; the server has found no Slurm, see its --slurm-conf" : ""));
+    PrintNote(fmt::format("no {} found{}", view.things,
+                          root["scheduler.found"].IsFalse()
+                              ? "; the server has found no Slurm, see its --slurm-conf or --kubernetes"
+                              : ""));
   }
   if (root["next_cursor"])
     PrintNote(fmt::format("there are more than these {}; --limit all lists every one", items.size()));
@@ -116,7 +117,9 @@ Result<Document> GetByKey(const Arguments& arguments, std::string_view collectio
 
 Status ShowJob(Arguments arguments) {
   std::string& id = arguments.operands.front();
-  id = std::string(Cut(id, ".").first);  // sacct prints steps like 17.batch.
+  // sacct prints steps like 17.batch, but a workload's name may have dots of its own.
+  const std::string_view job = Cut(id, ".").first;
+  if (job.find_first_not_of("0123456789_+") == std::string_view::npos) id.resize(job.size());
   ASSIGN_OR_RETURN(const Document answer, GetByKey(arguments, "jobs"));
   if (const Field omitted = answer.root()["older_runs_omitted"]; omitted.Number() > 0) {
     PrintNote(fmt::format("{} older runs are left out; name a task to see it", omitted.Text()));
@@ -166,15 +169,19 @@ CommandSpec JobsCommand() {
 }
 
 CommandSpec JobCommand() {
-  return {.name = "job",
-          .summary = "Show what a job did with what it was given",
-          .operand = {.name = "ID", .help = "A job's id, an array's task like 4_1, or a component like 5+1"},
-          .flags = WithClientFlags({{"all", "", "Show every run and every accelerator in full"}}),
-          .examples =
-              "  fleetlens job 17\n"
-              "  fleetlens job 4_1 --all\n"
-              "  fleetlens job 17 --json | jq '.runs[-1].accelerators.utilization'",
-          .run = ShowJob};
+  return {
+      .name = "job",
+      .summary = "Show what a job did with what it was given",
+      .operand =
+          {.name = "ID",
+           .help =
+               "A job's id, an array's task like 4_1, a component like 5+1, or a workload's NAMESPACE/NAME"},
+      .flags = WithClientFlags({{"all", "", "Show every run and every accelerator in full"}}),
+      .examples =
+          "  fleetlens job 17\n"
+          "  fleetlens job 4_1 --all\n"
+          "  fleetlens job 17 --json | jq '.runs[-1].accelerators.utilization'",
+      .run = ShowJob};
 }
 
 CommandSpec NodesCommand() {

@@ -83,7 +83,8 @@ CommandSpec UpCommand() {
 }
 
 CommandSpec ServerCommand() {
-  return Describe(Program::kServer, "server", "Receive samples, poll Slurm and keep the ledger",
+  return Describe(Program::kServer, "server",
+                  "Receive samples, follow Slurm or Kubernetes, and keep the ledger",
                   "  fleetlens server --listen :8470 --munge --htpasswd /etc/fleetlens/users --admin ana\n"
                   "  fleetlens server --config /etc/fleetlens/fleetlens.yaml --retention 90d");
 }

@@ -205,7 +205,7 @@ CommandSpec TraceCommand() {
   return {.name = "trace",
           .summary = "Tell which job ran on which instance, from either side",
           .operand = {.name = "KEY",
-                      .help = "A job id, instance id, node name, IP address or GPU UUID",
+                      .help = "A job id, NAMESPACE/NAME, instance id, node name, IP address or GPU UUID",
                       .repeatable = true},
           .flags = WithClientFlags({
               {"logs", "PATH",

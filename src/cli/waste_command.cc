@@ -53,7 +53,7 @@ Status ShowWaste(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Document answer, client.Get("waste", query));
   const Field root = answer.root();
   if (const Field error = root["scheduler.error"])
-    PrintNote("Slurm cannot be read, so the time that no job holds is unmeasured: " + error.Text());
+    PrintNote("the scheduler cannot be read, so the time that no job holds is unmeasured: " + error.Text());
   if (root["complete"].IsFalse())
     PrintNote(
         "the server is still working through this period, so these figures will change; ask again soon");

@@ -107,6 +107,7 @@ class Publisher::Running {
     std::vector<aws::Datum> data;
     // A metric's name and dimensions are kept from period to period, so that its waiting data share them.
     std::erase_if(period_, [](const auto& entry) { return entry.second.values.count == 0; });
+    data.reserve(period_.size());
     for (auto& [key, datum] : period_)
       data.push_back({datum.metric, period_start_, std::exchange(datum.values, {})});
     outbox_.Add(std::move(data));
