@@ -31,6 +31,10 @@ constexpr Metric kChosenMetrics = Gauge(
     "fleetlens_cloudwatch_metrics", "Chosen metrics in the last collection, by what the cap does with them.");
 constexpr Metric kHeldBackValues =
     Counter("fleetlens_cloudwatch_held_back_values_total", "Values that the cap has kept from CloudWatch.");
+constexpr Metric kCallFailing =
+    Gauge("fleetlens_cloudwatch_failing", "1 if CloudWatch did not take the last call.");
+constexpr Metric kLastCallTaken =
+    Gauge("fleetlens_cloudwatch_last_success_timestamp_seconds", "When CloudWatch last took a call.");
 
 }  // namespace
 
@@ -81,6 +85,8 @@ class Publisher::Running {
     out.Add(kChosenMetrics, {{"state", "admitted"}}, admitted_);
     out.Add(kChosenMetrics, {{"state", "held_back"}}, held_back_);
     out.Add(kHeldBackValues, held_back_values_);
+    out.Add(kCallFailing, error_.empty() ? 0 : 1);
+    if (last_success_) out.Add(kLastCallTaken, Seconds(last_success_->time_since_epoch()));
   }
 
   OutputStatus status() const {

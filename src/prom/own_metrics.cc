@@ -13,6 +13,8 @@ constexpr Metric kDropped =
 constexpr Metric kWithheld =
     Counter("fleetlens_push_dropped_samples_total", "Samples outside the target's limits, by reason.");
 constexpr Metric kFailing = Gauge("fleetlens_push_failing", "1 if the target did not take the last request.");
+constexpr Metric kLastTaken =
+    Gauge("fleetlens_push_last_success_timestamp_seconds", "When the target last took a request.");
 
 }  // namespace
 
@@ -31,6 +33,7 @@ void AddPushMetrics(const Pusher& pusher, MetricSet& out) {
   add(kWithheld, {"reason", "too_old"}, statistics.withheld.too_old);
   add(kWithheld, {"reason", "too_large"}, statistics.withheld.too_large);
   add(kFailing, {}, statistics.failing ? 1 : 0);
+  if (const auto last = pusher.status().last_success) add(kLastTaken, {}, UnixMillis(*last) / 1000);
 }
 
 }  // namespace fleetlens
