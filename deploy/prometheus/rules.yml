@@ -99,7 +99,7 @@ groups:
       - alert: FleetlensSeriesTwice
         expr: |
           count by (cluster) (count by (cluster, node) (node_boot_time_seconds{node!=""}) > 1)
-            or count by (cluster) (fleetlens_alerts_last_evaluation_timestamp_seconds) > 1
+            or max by (cluster) (count by (cluster, replica) (fleetlens_alerts_last_evaluation_timestamp_seconds)) > 1
         for: 15m
         labels:
           severity: warning
