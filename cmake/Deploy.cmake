@@ -5,6 +5,8 @@ function(fleetlens_embed_deploy_files target)
   set(root ${PROJECT_SOURCE_DIR}/deploy)
   file(GLOB files CONFIGURE_DEPENDS ${root}/grafana/dashboards/*.json)
   list(APPEND files ${root}/cloudformation/workspaces.yaml ${root}/prometheus/rules.yml)
+  file(GLOB_RECURSE install_files CONFIGURE_DEPENDS ${root}/install/*)
+  list(APPEND files ${install_files})
   set(embed ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/EmbedFiles.cmake)
   add_custom_command(
     OUTPUT deploy_files.cpp

@@ -55,6 +55,7 @@ std::string UserName(unsigned uid) {
 }
 
 std::string DefaultDataFolder() {
+  if (std::string named = GetEnv("FLEETLENS_DATA"); !named.empty()) return named;
   if (geteuid() == 0) return "/var/lib/fleetlens";
   const std::string state = GetEnv("XDG_STATE_HOME");
   return JoinPath(state.empty() ? JoinPath(GetEnv("HOME"), ".local/state") : state, "fleetlens");

@@ -21,7 +21,7 @@ std::string CurrentUserName();
 // The name of user `uid`, or that number if the system does not know it.
 std::string UserName(unsigned uid);
 
-// /var/lib/fleetlens for root; for others, fleetlens in the XDG state folder.
+// $FLEETLENS_DATA; without it, /var/lib/fleetlens for root, and for others fleetlens in the XDG state folder.
 std::string DefaultDataFolder();
 
 // `bytes` bytes from the kernel's secure generator, in hexadecimal.
