@@ -7,6 +7,8 @@ set(CMAKE_CXX_FLAGS_INIT "-isystem ${FLEETLENS_TOOLCHAIN}/include -D_FORTIFY_SOU
 # Assertions and Boost's errors name their files, which should not say where the build was made.
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH checkout)
 string(APPEND CMAKE_CXX_FLAGS_INIT " -ffile-prefix-map=${checkout}/=")
+# As in GCC 12, this one is wrong about std::optional and about designated initialisers.
+string(APPEND CMAKE_CXX_FLAGS_INIT " -Wno-maybe-uninitialized")
 # -O1 and -O2 differ in these, which would keep the files that are built with -O1 from the precompiled header.
 if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL "x86_64")
   string(APPEND CMAKE_CXX_FLAGS_INIT " -fno-unroll-loops -mno-unroll-only-small-loops -mvzeroupper")
