@@ -14,7 +14,6 @@ namespace fleetlens {
 namespace {
 
 constexpr std::string_view kSiteFile = "/etc/fleetlens/client.yaml";
-constexpr Duration kTimeout = 2min;
 
 struct Target {
   std::string server;
@@ -90,6 +89,8 @@ Result<ApiClient> ApiClient::For(const Arguments& arguments) {
   return client;
 }
 
+std::string ApiClient::shown_url() const { return ParseUrl(server_).value_or(Url()).display; }
+
 Result<Document> ApiClient::Get(std::string_view path, const NameValuePairs& query) {
   return Send({.target = fmt::format("/api/v1/{}{}{}", path, query.empty() ? "" : "?", FormatQuery(query))});
 }
@@ -120,7 +121,7 @@ Result<HttpResponse> ApiClient::Exchange(HttpRequest request) {
     request.headers.emplace_back("authorization", fmt::format("{} {}", kMungeScheme, credential));
   }
   request.target.insert(0, server_);
-  auto response = http_.Send(request, {.timeout = kTimeout, .ca_file = ca_file_});
+  auto response = http_.Send(request, {.timeout = timeout_, .ca_file = ca_file_});
   if (response) return response;
   const std::string& cause = response.error().message;
   return Fail(ErrorCode::kUnavailable, "{}{}", cause,
@@ -133,7 +134,6 @@ Result<Document> ApiClient::Send(const HttpRequest& request) {
   if (response && AsksForMunge(*response) && token_.empty() && !std::exchange(munge_, true))
     response = Exchange(request);
   if (!response) return std::unexpected(response.error());
-  const std::string server = ParseUrl(server_).value_or(Url()).display;
   if (!FindValue(response->headers, kSimulatedHeader).empty() && !std::exchange(told_simulated_, true)) {
     PrintNote("this is the demo's simulated cluster");
   }
@@ -145,7 +145,7 @@ Result<Document> ApiClient::Send(const HttpRequest& request) {
   const std::string message = document ? document->root()["error"].Text() : "";
   if (message.empty() || message.starts_with("there is no /")) {
     return Fail(ErrorCode::kFailed, "{} answered {} and not as a fleetlens server does; check --server",
-                server, response->status);
+                shown_url(), response->status);
   }
   return Refusal(response->status, message);
 }

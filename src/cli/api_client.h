@@ -24,6 +24,12 @@ class ApiClient {
   // Whether a flag, the environment or the site's file chose the server.
   bool named() const { return named_; }
 
+  // The server's URL, without any user or password.
+  std::string shown_url() const;
+
+  // For each request.
+  void set_timeout(Duration timeout) { timeout_ = timeout; }
+
   // `path` follows /api/v1/, and is already encoded. kUnavailable only if no server answered.
   Result<Document> Get(std::string_view path, const NameValuePairs& query = {});
   Result<Document> Post(std::string_view path, std::string json);
@@ -39,6 +45,7 @@ class ApiClient {
   std::string server_ = "http://127.0.0.1:8470";
   std::string token_;
   std::string ca_file_;
+  Duration timeout_ = 2min;
   bool munge_ = false;  // The server has asked for it.
   HttpClient http_;
 };

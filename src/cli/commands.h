@@ -27,6 +27,7 @@ CommandSpec WasteCommand();
 CommandSpec TraceCommand();
 CommandSpec ImportCommand();
 CommandSpec ScaleCommand();
+CommandSpec DoctorCommand();
 CommandSpec GenerateCommand();
 CommandSpec GrafanaCommand();
 

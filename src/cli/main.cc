@@ -1,14 +1,16 @@
 #include <string_view>
 
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "collect/nvidia/helper.h"
 
 int main(int argc, char** argv) {
   using namespace fleetlens;  // NOLINT(google-build-using-namespace)
   if (argc == 2 && argv[1] == kNvmlHelperCommand) return RunNvmlHelper();
   return RunCommandLine(
-      {UpCommand(), DemoCommand(), ServerCommand(), AgentCommand(), JobsCommand(), JobCommand(),
-       NodesCommand(), NodeCommand(), AlertsCommand(), WasteCommand(), TraceCommand(), ImportCommand(),
-       ScaleCommand(), GenerateCommand(), GrafanaCommand()},
+      WithCompletion({UpCommand(), DemoCommand(), ServerCommand(), AgentCommand(), JobsCommand(),
+                      JobCommand(), NodesCommand(), NodeCommand(), AlertsCommand(), WasteCommand(),
+                      TraceCommand(), ImportCommand(), ScaleCommand(), DoctorCommand(), GenerateCommand(),
+                      GrafanaCommand()}),
       argc, argv);
 }

@@ -1,6 +1,6 @@
 #include "slurm/job_state.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -31,13 +31,17 @@ COMMANDS = [
         for action in ["status", "down", "up", "add-group", "delete-group", "replace", "reboot"]
     ),
     *(f"scale {action}" for action in ["resume", "abort", "history", "reset-breaker"]),
+    "doctor",
     "generate",
     *(
         f"generate {what}"
-        for what in ["prometheus", "rules", "grafana", "dashboards", "iam", "cloudformation"]
+        for what in ["install", "prometheus", "rules", "grafana", "dashboards", "iam", "cloudformation"]
     ),
     "grafana",
     "grafana push",
+    "completion",
+    "completion bash",
+    "completion zsh",
 ]
 
 
@@ -73,6 +77,10 @@ def test_help_has_examples_and_the_docs_have_every_flag(command):
             ],
             "its own",
         ),
+        (["doctor", "--for", "agnet"], "did you mean 'agent'"),
+        (["doctor", "--timeout", "0s"], "between 1s and 10m"),
+        (["doctor", "--config", "/nonexistent.yaml"], "/nonexistent.yaml"),
+        (["doctor", "--cgroupfs", "/nonexistent"], "--cgroupfs"),
         (["server", "--listen", "8470"], "127.0.0.1:8470"),
         (["server", "--config", "/nonexistent.yaml"], "/nonexistent.yaml"),
     ],
