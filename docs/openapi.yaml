@@ -64,7 +64,7 @@ paths:
                     required: [kind, time, witness]
                     properties:
                       kind: { enum: [bound, seen, described, terminated, termination_failed, suspended, resumed, launch_failed, job_woke, job_started, job_ended, job_seen] }
-                      witness: { enum: [agent, hyperpod_api, hyperpod_config, slurm, log_file, log_stream, cloudtrail, scale_journal] }
+                      witness: { enum: [agent, hyperpod_api, hyperpod_config, slurm, log_file, log_stream, cloudtrail, scale_journal, kubernetes] }
                       time: *moment
                       until: *moment
                       node: *string
@@ -152,7 +152,7 @@ paths:
       summary: The runs of a job, or of a whole array or heterogeneous job, oldest first.
       description: The figures of a run that has been going for over 12 hours may be up to 6 minutes old.
       parameters:
-        - { name: id, in: path, required: true, schema: { type: string }, description: "17, 4_1 or 5+1" }
+        - { name: id, in: path, required: true, schema: { type: string }, description: "17, 4_1 or 5+1; on Kubernetes NAMESPACE%2FNAME, a name or a UID, also of a pod" }
         - { name: timelines, in: query, schema: { type: boolean, default: true }, description: "If false, the devices' timelines are empty" }
       responses:
         "200":
@@ -739,7 +739,7 @@ paths:
         default: { $ref: "#/components/responses/Error" }
   /api/v1/status:
     get:
-      summary: The server's release, its view of Slurm, and what became of the samples since it started.
+      summary: The server's release, its view of the scheduler, and what became of the samples since it started.
       responses:
         "200":
           description: The status
@@ -751,6 +751,10 @@ paths:
                   cluster: *text
                   scheduler: *scheduler
                   samples: { additionalProperties: { type: integer } }
+                  clocks:
+                    description: For each agent that pushed in the last 6 minutes, its newest stamp less the time of arrival.
+                    type: array
+                    items: { properties: { node: *string, ahead_seconds: { type: number } } }
                   sources:
                     description: Those in use of logs, hyperpod_config, hyperpod_api, prices, pricing_api, cloudwatch and fsx.
                     type: array
@@ -777,12 +781,13 @@ paths:
           content:
             application/json:
               schema:
-                required: [user, role, login, own_jobs_only]
+                required: [user, role, login, own_jobs_only, time]
                 properties:
                   user: { type: [string, "null"], description: "Null for a token, and for someone anonymous" }
                   role: { enum: [viewer, admin, null], description: Null if the caller may not read }
                   login: { type: boolean, description: Whether the server has users with passwords }
                   own_jobs_only: { type: boolean }
+                  time: { type: string, format: date-time, description: "The server's clock" }
                   refusal: { type: string, description: Only if the request has a credential that is refused }
         default: { $ref: "#/components/responses/Error" }
   /api/v1/login:
@@ -924,6 +929,7 @@ components:
     Scheduler:
       properties:
         found: { type: boolean }
+        kind: { enum: [slurm, kubernetes] }
         current: { type: boolean, description: The last poll succeeded }
         simulated: { type: boolean, description: "It is the demo, whose every answer also has the header x-fleetlens-simulated" }
         last_success: *time
@@ -932,16 +938,17 @@ components:
       properties:
         id: { type: string, description: "The run's, and opaque" }
         cluster: *text
-        job_id: { type: string, description: The raw id }
-        display_id: { type: string, examples: ["17", "4_1", "4_[2-9]", "5+1"] }
+        job_id: { type: string, description: "The raw id, or the UID of the workload's owner" }
+        display_id: { type: string, examples: ["17", "4_1", "4_[2-9]", "5+1", "research/train"] }
         attempt: { type: integer, minimum: 1 }
+        kind: { type: [string, "null"], description: "Of a Kubernetes workload, like Deployment" }
         name: { type: string }
         user: *text
         account: *text
         partition: *text
         qos: *text
         state: { type: string, description: "Slurm's word, or UNKNOWN for a job that vanished" }
-        state_current: { type: boolean, description: False while Slurm cannot confirm an unfinished run's state }
+        state_current: { type: boolean, description: False while the scheduler cannot confirm an unfinished run's state }
         reason: *text
         exit_code: *count
         signal: *count
@@ -1069,6 +1076,7 @@ components:
           type: [object, "null"]
           properties:
             sbatch_flags: { type: array, items: { type: string } }
+            pod_requests: { type: array, items: { type: string }, description: "In their place on Kubernetes, like memory=12Gi" }
             ask_for_more: { type: array, items: { type: string }, description: What the run ran out of }
             doubt: { type: [string, "null"], description: "With no saving, what rules out a cheaper type and may not be needed" }
             cpus: *count
@@ -1081,6 +1089,24 @@ components:
             saving: *number
             notes: { type: array, items: { type: string } }
         launch_failures: *failures
+        pod_count: *count
+        pods:
+          description: The 1,000 latest that have been on a node, oldest first. Empty for Slurm.
+          type: array
+          items:
+            properties:
+              name: *string
+              uid: *string
+              node: *string
+              state: *string
+              reason: *text
+              exit_code: *count
+              oom_kills: { type: integer }
+              start: *time
+              end: *time
+              cpus: { type: number, description: "As requested, and so are the next two" }
+              memory_bytes: *number
+              accelerators: *number
         findings:
           description: Its own, and those of its nodes that struck it. Gravest first.
           type: array
@@ -1133,7 +1159,7 @@ components:
           type: array
           items:
             properties:
-              source: { enum: [agent, hyperpod_api, hyperpod_config, slurm, log_file, log_stream, cloudtrail, scale_journal] }
+              source: { enum: [agent, hyperpod_api, hyperpod_config, slurm, log_file, log_stream, cloudtrail, scale_journal, kubernetes] }
               place: { type: [string, "null"], description: "The file, log stream, API call or agent" }
               line: *count
               says: { enum: [bound, seen, described, terminated, suspended, launch_failed, job_woke, job_started, job_ended, job_seen] }
@@ -1196,7 +1222,7 @@ components:
     ListedNode:
       properties:
         name: { type: string }
-        state: { type: [string, "null"], description: "Like IDLE+DRAIN; UNKNOWN while Slurm cannot be read; null if Slurm does not list it" }
+        state: { type: [string, "null"], description: "Like IDLE+DRAIN; UNKNOWN while the scheduler cannot be read; null if it does not list it" }
         schedulable: { type: [boolean, "null"] }
         reason: *text
         partitions: { type: array, items: { type: string } }

@@ -10,7 +10,7 @@
 namespace fleetlens {
 
 enum class Attribution : uint8_t {
-  kScheduler,  // It named this device.
+  kScheduler,  // It, or the kubelet, named this device.
   kWholeNode,  // The run held the node, or as many devices as it has.
   kProcess,    // The run's processes were seen on it.
   kUnknown,    // The run held a device, and we cannot tell which.

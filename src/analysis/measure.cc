@@ -4,7 +4,7 @@
 #include <set>
 
 #include "analysis/attribution.h"
-#include "analysis/node_series.h"
+#include "analysis/pod_series.h"
 #include "analysis/segments.h"
 #include "analysis/track.h"
 
@@ -76,8 +76,13 @@ int64_t CountSamples(std::span<const Series> all, TimeSpan span) {
 // Gathers the usage of one node from its series.
 class NodeMeter {
  public:
-  NodeMeter(const MeasuredRun& run, TimeSpan span, Sampling sampling)
-      : run_(run), span_(span), sampling_(std::move(sampling)) {}
+  NodeMeter(const MeasuredRun& run, Time run_start, std::span<const TimeSpan> stretches, TimeSpan span,
+            Sampling sampling)
+      : run_(run),
+        run_start_(run_start),
+        stretches_(stretches),
+        span_(span),
+        sampling_(std::move(sampling)) {}
 
   void Add(const Series& series) {
     const SignalInfo& info = *FindSignal(series.signal);
@@ -98,7 +103,7 @@ class NodeMeter {
   }
 
   NodeUsage Finish(const NodeShare& share, std::span<const Bucket> heartbeat) && {
-    const auto observed = MakeTrack(GaugeSegments(heartbeat, run_.held, sampling_), span_, std::nullopt);
+    const auto observed = MakeTrack(Gauge(heartbeat), span_, std::nullopt);
     usage_.observed_seconds = observed ? observed->total.seconds : 0;
     std::erase_if(usage_.devices, [&](const auto& entry) { return !MayHold(share, entry.second.device); });
     return std::move(usage_);
@@ -115,17 +120,33 @@ class NodeMeter {
     }
   }
 
+  // Both leave out the times between the run's pods.
+  std::vector<Segment> Gauge(std::span<const Bucket> buckets) const {
+    std::vector<Segment> segments;
+    for (const TimeSpan stretch : stretches_) {
+      for (Segment segment : GaugeSegments(buckets, stretch, sampling_)) {
+        segment.span.to = std::min(segment.span.to, stretch.to);
+        segments.push_back(segment);
+      }
+    }
+    return segments;
+  }
+
+  std::vector<Segment> Rates(std::span<const Bucket> buckets, Sampling sampling) const {
+    for (const TimeSpan stretch : stretches_.subspan(1)) sampling.restarts.push_back(stretch.from);
+    std::ranges::sort(sampling.restarts);
+    return RateSegments(buckets, run_.held, sampling);
+  }
+
   std::optional<Track> TrackOf(std::vector<Bucket> buckets, const SignalInfo& info) const {
-    const auto origin = info.kept == Kept::kTimeline ? std::optional(run_.held.from) : std::nullopt;
-    if (info.kind != SignalKind::kCounter)
-      return MakeTrack(GaugeSegments(buckets, run_.held, sampling_), span_, origin);
-    if (info.subject != Subject::kJob)
-      return MakeTrack(RateSegments(buckets, run_.held, sampling_), span_, origin);
+    const auto origin = info.kept == Kept::kTimeline ? std::optional(run_start_) : std::nullopt;
+    if (info.kind != SignalKind::kCounter) return MakeTrack(Gauge(buckets), span_, origin);
+    if (info.subject != Subject::kJob) return MakeTrack(Rates(buckets, sampling_), span_, origin);
     // A cgroup's counters start from zero with the job. It was made after any restart before its first
     // sample.
     buckets.insert(buckets.begin(), Bucket::Of(run_.held.from, 0));
     if (buckets.size() > 1 && buckets[1].first_time == run_.held.from) buckets.erase(buckets.begin());
-    return MakeTrack(RateSegments(buckets, run_.held, {sampling_.interval}), span_, origin);
+    return MakeTrack(Rates(buckets, {sampling_.interval}), span_, origin);
   }
 
   void AddToDevice(const Series& series, const SignalInfo& info, const Track& track) {
@@ -142,7 +163,9 @@ class NodeMeter {
     }
   }
 
-  const MeasuredRun& run_;
+  const MeasuredRun& run_;  // As it held this node.
+  Time run_start_;
+  std::span<const TimeSpan> stretches_;
   TimeSpan span_;
   Sampling sampling_;
   NodeUsage usage_;
@@ -152,21 +175,22 @@ class NodeMeter {
 }  // namespace
 
 Result<Usage> Measure(const MeasuredRun& run, TimeSpan span, const SeriesSource& source) {
-  SeriesQuery query{.jobs = {run.job.job_id},
-                    .span = {span.from - kLongestSegment, span.to + kLongestSegment}};
+  SeriesQuery query{.span = {span.from - kLongestSegment, span.to + kLongestSegment}};
   for (const SignalInfo& info : AllSignals()) {
     if (info.kept != Kept::kNothing) query.signals.push_back(info.signal);
   }
-  if (!run.job.sluid.empty()) query.jobs.push_back(run.job.sluid);
 
   Usage usage;
+  const auto count = [&](std::span<const Series> read) { usage.samples += CountSamples(read, span); };
   for (const NodeShare& share : run.job.shares) {
-    query.nodes = HostNames(share);
-    ASSIGN_OR_RETURN(std::vector<Series> all, ReadNode(query, source));
+    ASSIGN_OR_RETURN(std::vector<Series> all, ReadNodeOfRun(run.job, share, query, source, count));
     if (all.empty()) continue;
-    usage.samples += CountSamples(all, span);
     const MeasuredRun on_node{run.job, HeldSpan(share, run.held), run.next_start};
-    NodeMeter meter(on_node, {span.from, std::min(span.to, on_node.held.to)}, InferSampling(all));
+    if (on_node.held.from >= span.to) continue;
+    const std::vector<TimeSpan> stretches = HeldStretches(share, run.held);
+    NodeMeter meter(on_node, run.held.from, stretches,
+                    {std::max(span.from, on_node.held.from), std::min(span.to, on_node.held.to)},
+                    InferSampling(all));
     if (auto used = MemoryUsed(all)) all.push_back(*std::move(used));
     for (Series& series : all) {
       if (FindSignal(series.signal)->subject == Subject::kJob) FitToRun(series, on_node);

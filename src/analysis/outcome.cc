@@ -27,6 +27,8 @@ constexpr auto kPhrases = std::to_array<Phrase>({
 });
 
 std::string Cause(const Job& job) {
+  if (!job.kind.empty() && job.state == "CANCELLED")
+    return job.reason.empty() ? "deleted" : "deleted (" + job.reason + ")";
   const auto* phrase = std::ranges::find(kPhrases, job.state, &Phrase::state);
   if (phrase != kPhrases.end()) return std::string(phrase->text);
   if (job.signal.value_or(0) != 0) return fmt::format("killed by signal {}", *job.signal);

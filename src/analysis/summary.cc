@@ -11,6 +11,7 @@ struct Part {
   const NodeShare& share;
   const NodeUsage& usage;
   double held_seconds = 0;
+  TimeSpan span;  // The whole run's.
 };
 
 // The ratio can pass 1 only by rounding, or if the run's end was moved back after its usage had settled.
@@ -66,6 +67,16 @@ const Track* OwnOrNode(const Part& part, Signal own, Signal node, std::optional<
   return track;
 }
 
+// Pods come and go, and may ask for a fraction.
+double MeanCpus(const Context& run, const Part& part) {
+  if (part.share.pods.empty()) return run.OnNode(part.share.cpus, run.job.cpus).value_or(0);
+  double cpu_seconds = 0;
+  for (const Pod& pod : part.share.pods)
+    cpu_seconds +=
+        pod.requests.cpus * Seconds(TimeSpan{pod.start, std::min(SpanOf(pod).to, part.span.to)}.length());
+  return cpu_seconds / part.held_seconds;
+}
+
 CpuSummary SummarizeCpu(const Context& run) {
   CpuSummary cpu;
   Integral used;
@@ -76,7 +87,7 @@ CpuSummary SummarizeCpu(const Context& run) {
     Add(cpu.seconds,
         part.usage.tracks.contains(Signal::kJobCpuTime) ? JobTotal(*track) : track->total.amount);
     used = {used.amount + track->total.amount, used.seconds + track->total.seconds};
-    allocated_seconds += run.OnNode(part.share.cpus, run.job.cpus).value_or(0) * track->total.seconds;
+    allocated_seconds += MeanCpus(run, part) * track->total.seconds;
     Fold(cpu.cores, *track, run.length, Add);
   }
   // While a job is suspended its CPUs are not its own.
@@ -109,7 +120,13 @@ MemorySummary SummarizeMemory(const Context& run) {
 std::optional<int64_t> CountOomKills(const Context& run) {
   Figure kills;
   for (const Part& part : run.parts) {
-    if (const Track* track = Find(part.usage.tracks, Signal::kJobOomKills)) Add(kills, JobTotal(*track));
+    // A pod's cgroup may be gone before it is read, and its status tells only of containers that died.
+    Figure on_node;
+    for (const Pod& pod : part.share.pods) {
+      if (pod.oom_kills > 0) Add(on_node, pod.oom_kills);
+    }
+    if (const Track* track = Find(part.usage.tracks, Signal::kJobOomKills)) Raise(on_node, JobTotal(*track));
+    Add(kills, on_node);
   }
   return kills ? std::optional(std::llround(*kills)) : std::nullopt;
 }
@@ -164,16 +181,24 @@ AcceleratorSummary SummarizeAccelerator(const Context& run, const Part& part, co
   if (free != nullptr && summary.memory_bytes.mean) {
     summary.memory_total_bytes = std::round(*summary.memory_bytes.mean + free->total.mean().value_or(0));
   }
-  if (utilization != nullptr) summary.coverage = Coverage(utilization->total.seconds, part.held_seconds);
+  summary.held_seconds = part.held_seconds;
+  if (const Track* given = Find(tracks, Signal::kDevicePod);
+      given != nullptr && part.usage.observed_seconds > 0)
+    summary.held_seconds *= Coverage(given->total.seconds, part.usage.observed_seconds);
+  if (utilization != nullptr) summary.coverage = Coverage(utilization->total.seconds, summary.held_seconds);
   return summary;
 }
 
 AcceleratorTotals AddUp(const Context& run, const Summary& summary) {
   AcceleratorTotals totals;
   Integral utilization;
+  const bool pods = !run.job.kind.empty();
+  double covered = 0;
   for (const AcceleratorSummary& accelerator : summary.accelerators) {
-    utilization.amount += accelerator.utilization.mean.value_or(0) * accelerator.coverage;
-    utilization.seconds += accelerator.coverage;
+    const double weight = accelerator.coverage * (pods ? accelerator.held_seconds * accelerator.share : 1);
+    utilization.amount += accelerator.utilization.mean.value_or(0) * weight;
+    utilization.seconds += weight;
+    covered += accelerator.coverage;
     Raise(totals.memory_peak_bytes, accelerator.memory_bytes.peak);
     Add(totals.energy_joules, accelerator.energy_joules);
   }
@@ -183,7 +208,9 @@ AcceleratorTotals AddUp(const Context& run, const Summary& summary) {
   const bool scheduler_said =
       std::ranges::all_of(run.job.shares, [](const NodeShare& s) { return s.gpus.has_value(); });
   if (count > 0 || scheduler_said || summary.coverage > 0) totals.count = count;
-  if (count > 0) totals.coverage = utilization.seconds / count;
+  // Pods that follow one another have more devices between them than the run ever held.
+  if (pods && run.job.gpus > 0) totals.count = run.job.gpus;
+  if (count > 0) totals.coverage = covered / count;
   return totals;
 }
 
@@ -204,7 +231,7 @@ Summary Summarize(const Job& job, const Usage& usage, Time now) {
   for (const NodeShare& share : job.shares) {
     const auto found = usage.nodes.find(share.node);
     const NodeUsage& node = found == usage.nodes.end() ? kUnobserved : found->second;
-    const Part& part = run.parts.emplace_back(share, node, Seconds(HeldSpan(share, *held).length()));
+    const Part& part = run.parts.emplace_back(share, node, Seconds(HeldTime(share, *held)), *held);
     run.node_seconds += part.held_seconds;
     observed_seconds += node.observed_seconds;
     summary.nodes.push_back({share.node, node.instance_id, node.instance_type,

@@ -64,6 +64,7 @@ struct AcceleratorSummary {
   Figure memory_total_bytes;
   Figure energy_joules;
   double coverage = 0;
+  double held_seconds = 0;
 };
 
 struct AcceleratorTotals {

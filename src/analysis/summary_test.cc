@@ -243,5 +243,39 @@ TEST(Outcome, SaysWhyARunEnded) {
   EXPECT_EQ(DescribeOutcome(job, std::nullopt), "reached its time limit");
 }
 
+TEST_F(SummaryTest, PodsAreAddedUpAndTheGapsBetweenThemLeftOut) {
+  job_.kind = "Job";
+  job_.gpus = share().gpus = 2;
+  share().pods = {{"a", "ns/w", {0.5, 0, 1}, At(0), At(40)},
+                  {"b", "ns/x", {1.5, 0, 1}, At(0), At(40)},
+                  {"c", "ns/w", {2, 0, 1}, At(70), At(100)}};
+  AddGpus(false);
+  Add(kJobCpuTime, "a", Steady(0, 0.5, 0, 40));
+  Add(kJobCpuTime, "b", Steady(0, 0.5, 0, 40));
+  Add(kJobCpuTime, "c", Steady(-70, 1, 80, 100));
+  Add(kJobCpuTime, "another", Steady(0, 9));
+  Add(kJobMemory, "a", Steady(100, 0, 0, 30));
+  Add(kJobMemory, "b", Steady(200, 0, 0, 30));
+  Add(kJobMemory, "c", Steady(250, 0, 70, 90));
+  Add(kDevicePod, "GPU-0", Steady(1, 0, 0, 30), {"ns", "w", "", "", ""});
+  Add(kDevicePod, "GPU-1", Steady(1, 0, 0, 30), {"monitoring", "dcgm", "", "ns", "x"});
+  Add(kDevicePod, "GPU-2", Steady(1, 0, 50, 60),
+      {"ns", "w", "", "", ""});  // Another run's, of the same name.
+  Add(kDevicePod, "GPU-3", Steady(1, 0, 70, 90), {"ns", "w", "", "", ""});
+  Add(kDevicePod, "GPU-3", Steady(1, 0, 70, 90), {"other", "w", "", "", ""});
+
+  const Summary summary = Summarized();
+  EXPECT_THAT(summary.coverage, About(1));
+  EXPECT_THAT(summary.cpu.seconds, About(70));
+  EXPECT_THAT(summary.cpu.efficiency, Optional(DoubleNear(0.5, 0.001)));
+  EXPECT_EQ(summary.cpu.cores.at(55), std::nullopt);
+  EXPECT_EQ(summary.memory.peak_bytes, 300);
+  EXPECT_THAT(HeldIds(), ElementsAre("GPU-0", "GPU-1", "GPU-3"));
+  EXPECT_EQ(summary.accelerators.back().share, 0.5);
+  EXPECT_EQ(summary.accelerator_totals.count, 2);
+  EXPECT_THAT(summary.accelerator_totals.coverage, About(1));
+  EXPECT_THAT(summary.accelerator_totals.utilization, About((0.1 * 40 + 0.2 * 40 + 0.4 * 15) / 95));
+}
+
 }  // namespace
 }  // namespace fleetlens

@@ -5,10 +5,13 @@
 
 #include "analysis/attribution.h"
 #include "analysis/findings/nodes/fault_topics.h"
+#include "analysis/refresh.h"
+#include "base/text.h"
 #include "store/ledger/finding_table.h"
 #include "store/ledger/node_table.h"
 #include "store/ledger/run_search.h"
 #include "store/ledger/run_table.h"
+#include "store/ledger/usage_table.h"
 
 namespace fleetlens {
 namespace {
@@ -22,11 +25,29 @@ bool CanStrike(FindingKind kind) {
   return kind == FindingKind::kHardwareFault || kind == FindingKind::kFilesystemFull;
 }
 
-Result<bool> Strikes(Database& database, const Finding& finding, const Job& job, Time now) {
+// False only where the kubelet is known to have given the run's pods other devices than this or its slices.
+Result<bool> PodsMayHaveHad(Database& database, int64_t run_id, const NodeShare& share,
+                            std::string_view device) {
+  ASSIGN_OR_RETURN(const StoredUsage stored, LoadUsage(database, run_id));
+  Usage usage = TotalUsage(stored.blocks);
+  const std::vector<HeldDevice> held = HeldDevices(share, usage.nodes[share.node]);
+  return held.empty() || std::ssize(held) < share.gpus ||
+         std::ranges::any_of(
+             held,
+             [&](const HeldDevice& one) {
+               return one.attribution != Attribution::kScheduler ||
+                      Cut(one.usage->device.id, "/").first == Cut(device, "/").first;
+             });
+}
+
+Result<bool> Strikes(Database& database, const Finding& finding, const Run& run, Time now) {
+  const Job& job = run.job;
   const auto held = HeldSpan(job, now);
   const auto share = std::ranges::find(job.shares, finding.node, &NodeShare::node);
   if (!held || share == job.shares.end()) return false;
-  const TimeSpan there = HeldSpan(*share, *held);
+  const std::vector<TimeSpan> stretches = HeldStretches(*share, *held);
+  const auto later = std::ranges::upper_bound(stretches, finding.span.to, {}, &TimeSpan::from);
+  const TimeSpan there = later == stretches.begin() ? *later : later[-1];
   if (finding.kind == FindingKind::kNodeDown) {
     return job.state == "NODE_FAIL" &&
            TimeSpan{there.from, there.to + kAftermath}.Contains(finding.span.from);
@@ -40,6 +61,8 @@ Result<bool> Strikes(Database& database, const Finding& finding, const Job& job,
   // One of a device that has no id still spares the runs that held none.
   if (finding.device.empty()) return !finding.device_index || MayHold(*share, {});
 
+  if (!share->pods.empty() && share->gpus != 0)
+    return PodsMayHaveHad(database, run.id, *share, finding.device);
   ASSIGN_OR_RETURN(const auto history, LoadDeviceHistory(database, finding.device));
   Device device{.id = finding.device};
   for (const Observation<Device>& seen : history) {
@@ -59,7 +82,7 @@ Result<std::vector<Finding>> FindingsOfRun(Database& database, const Run& run, T
     ASSIGN_OR_RETURN(std::vector<Finding> of_node,
                      LoadFindingsOfNode(database, share.node, {held->from, held->to + kAftermath}));
     for (Finding& finding : of_node) {
-      ASSIGN_OR_RETURN(const bool struck, Strikes(database, finding, run.job, now));
+      ASSIGN_OR_RETURN(const bool struck, Strikes(database, finding, run, now));
       if (struck) findings.push_back(std::move(finding));
     }
   }
@@ -83,7 +106,7 @@ Result<std::vector<Run>> RunsOfFinding(Database& database, const Finding& findin
                          .limit = kMostRunsOnNode};
   ASSIGN_OR_RETURN(RunPage page, SearchRuns(database, search, now));
   for (ListedRun& item : page.items) {
-    ASSIGN_OR_RETURN(const bool struck, Strikes(database, finding, item.run.job, now));
+    ASSIGN_OR_RETURN(const bool struck, Strikes(database, finding, item.run, now));
     if (struck) runs.push_back(std::move(item.run));
   }
   return runs;

@@ -4,11 +4,18 @@
 
 #include "base/text.h"
 #include "slurm/ids.h"
+#include "store/ledger/ledger.h"
+#include "store/ledger/pod_table.h"
 #include "store/ledger/run_table.h"
 
 namespace fleetlens {
 
 Result<std::vector<Run>> FindRuns(Database& database, const std::string& id) {
+  ASSIGN_OR_RETURN(std::vector<Run> workloads, LoadRunsOfWorkload(database, id));
+  ASSIGN_OR_RETURN(const auto kubernetes, GetFact(database, kKubernetesFact));
+  if (!workloads.empty() || id.contains('/') || (kubernetes && !IsDigits(Cut(Cut(id, "_").first, "+").first)))
+    return workloads;
+
   std::string_view rest = id;
   const std::string_view group = TakeWhile(rest, "0123456789");
   const bool part =

@@ -38,6 +38,18 @@ Status AddHolds(Database& database, TimeSpan span, Time now, waste::NodePast& pa
     ASSIGN_OR_RETURN(const Run run, LoadRunOnNode(database, id, past.node));
     ASSIGN_OR_RETURN(const auto hangs, LoadHangs(database, id, span));
     for (const NodeShare& share : run.job.shares) {
+      for (const Pod& pod : share.pods) {
+        const TimeSpan there = waste::Overlap(SpanOf(pod), *HeldSpan(run.job, now));
+        if (waste::Overlap(there, span).length() == 0s) continue;
+        past.holds.push_back({.run_id = id,
+                              .span = there,
+                              .job_ids = {pod.uid},
+                              .cpus = pod.requests.cpus,
+                              .gpus = pod.requests.accelerators,
+                              .hangs = hangs,
+                              .pod = pod.name});
+      }
+      if (!share.pods.empty()) continue;
       const Resources held = HeldOn(share, run.job);
       waste::Hold& hold =
           past.holds.emplace_back(waste::Hold{.run_id = id,

@@ -5,8 +5,10 @@
 
 #include "history/attempts.h"
 #include "history/node_directory.h"
+#include "history/workloads.h"
 #include "store/ledger/ledger.h"
 #include "store/ledger/node_table.h"
+#include "store/ledger/pod_table.h"
 #include "store/ledger/run_table.h"
 #include "store/ledger/standing_table.h"
 #include "store/ledger/usage_table.h"
@@ -29,6 +31,12 @@ Status ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
     RETURN_IF_ERROR(SaveRun(database, after[i]));
   }
   return {};
+}
+
+Status FinishLook(Database& database, std::span<const SchedulerNode> nodes, Look look) {
+  RETURN_IF_ERROR(SaveSchedulerNodes(database, nodes));
+  RETURN_IF_ERROR(SaveStandings(database, nodes, {look.previous, look.now}));
+  return SetFact(database, kQueueTimeFact, UnixMillis(look.now));
 }
 
 }  // namespace
@@ -54,10 +62,27 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
     RETURN_IF_ERROR(
         ChangeRuns(database, job_id, incomplete, [&](std::vector<Run>& runs) { ApplyAbsence(runs, look); }));
   }
-  RETURN_IF_ERROR(SaveSchedulerNodes(database, nodes));
-  RETURN_IF_ERROR(SaveStandings(database, nodes, {previous.value_or(now), now}));
-  RETURN_IF_ERROR(SetFact(database, kQueueTimeFact, UnixMillis(now)));
+  RETURN_IF_ERROR(FinishLook(database, nodes, look));
   return incomplete;
+}
+
+Status RecordWorkloads(Database& database, std::span<const Workload* const> changed,
+                       std::span<const SchedulerNode> nodes, Time now) {
+  ASSIGN_OR_RETURN(const auto previous, LastQueueTime(database));
+  const Look look{previous.value_or(now), now};
+  const auto aliases = UniqueAliases(nodes);
+  bool incomplete = false;
+  for (const Workload* workload : changed) {
+    RETURN_IF_ERROR(ChangeRuns(database, workload->job.job_id, incomplete, [&](std::vector<Run>& runs) {
+      ApplyWorkload(runs, *workload, look);
+      if (runs.empty()) return;
+      for (NodeShare& share : runs.back().job.shares) {
+        if (share.aliases.empty() && aliases.contains(share.node)) share.aliases = aliases.at(share.node);
+      }
+    }));
+  }
+  RETURN_IF_ERROR(SetFact(database, kKubernetesFact, 1));
+  return FinishLook(database, nodes, look);
 }
 
 Status RecordAccounting(Database& database, std::span<const Job> finished,

@@ -6,6 +6,7 @@
 
 #include "model/job.h"
 #include "model/node.h"
+#include "model/workload.h"
 #include "store/database.h"
 
 namespace fleetlens {
@@ -18,10 +19,15 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
 Status RecordAccounting(Database& database, std::span<const Job> finished,
                         std::span<const SchedulerNode> nodes);
 
+// The same for Kubernetes, where `changed` are the workloads that have something new, and those with an open
+// run of which nothing is left.
+Status RecordWorkloads(Database& database, std::span<const Workload* const> changed,
+                       std::span<const SchedulerNode> nodes, Time now);
+
 // Gives the raw id of a task or component to its runs that were imported without one.
 Status TellRawId(Database& database, const Job& record);
 
-// The time of the last RecordQueue.
+// The time of the last RecordQueue or RecordWorkloads.
 Result<std::optional<Time>> LastQueueTime(Database& database);
 
 }  // namespace fleetlens

@@ -20,6 +20,12 @@ class Roster {
   // instance.
   Status Record(Database& database, std::span<const Clue> sightings, Time now);
 
+  // Whether the last list had this.
+  bool Has(const std::string& node, std::string_view instance_id) const {
+    const auto entry = entries_.find(node);
+    return entry != entries_.end() && entry->second.sighting.instance_id == instance_id;
+  }
+
  private:
   struct Entry {
     Clue sighting;  // The latest, which may not have been saved.

@@ -1,1 +1,1 @@
-fleetlens_library(kube PUBLIC fleetlens_model fleetlens_net PRIVATE protozero simdjson::simdjson)
+fleetlens_library(kube PUBLIC fleetlens_model fleetlens_net PRIVATE absl::strings protozero simdjson::simdjson)

@@ -18,7 +18,7 @@ std::string_view NameAt(std::span<const std::string_view> names, size_t number) 
 std::string_view NameOf(Witness witness) {
   static constexpr auto kNames =
       std::to_array<std::string_view>({"", "agent", "hyperpod_api", "hyperpod_config", "slurm", "log_file",
-                                       "log_stream", "cloudtrail", "scale_journal"});
+                                       "log_stream", "cloudtrail", "scale_journal", "kubernetes"});
   return NameAt(kNames, std::to_underlying(witness));
 }
 

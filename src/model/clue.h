@@ -25,6 +25,7 @@ enum class Witness : uint8_t {
   kLogStream = 6,
   kCloudTrail = 7,
   kScaleJournal = 8,
+  kKubernetes = 9,
 };
 
 // Each says which fields it has; those in brackets may be empty.

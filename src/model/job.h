@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/time.h"
+#include "model/pod.h"
 
 namespace fleetlens {
 
@@ -30,6 +31,10 @@ struct NodeShare {
   std::vector<GpuGrant> grants;  // Empty where it did not say which.
   bool whole = false;            // No other job can be on the node.
   std::optional<Time> released;  // Set if the job went on without it, having shrunk or lost it.
+
+  // On Kubernetes, oldest first. The job holds the node only while one of them does, and the figures above
+  // are the most that they held at one time, rounded up.
+  std::vector<Pod> pods;
 
   bool operator==(const NodeShare&) const = default;
 };
@@ -83,6 +88,10 @@ struct Job {
 
   Duration suspended{};  // As far as our polls have seen it.
 
+  // Of a Kubernetes workload, like "Deployment"; empty for Slurm's jobs. Its job_id is its owner's UID, its
+  // display_id is "NAMESPACE/NAME", and its group_id is that of its CronJob, if it has one.
+  std::string kind;
+
   bool operator==(const Job&) const = default;
 };
 
@@ -100,7 +109,11 @@ struct Run {
 // seconds, so a job that starts and ends within one is given that second.
 std::optional<TimeSpan> HeldSpan(const Job& job, Time now);
 
-// The part of a job's span for which it held one node.
+// The part of a job's span for which it held one node, from first to last.
 TimeSpan HeldSpan(const NodeShare& share, TimeSpan job);
+
+// The same without the gaps between its pods, in order.
+std::vector<TimeSpan> HeldStretches(const NodeShare& share, TimeSpan job);
+Duration HeldTime(const NodeShare& share, TimeSpan job);  // Their total.
 
 }  // namespace fleetlens

@@ -50,7 +50,7 @@ Outputs::~Outputs() {
   FlushPushers(pushers_);
 }
 
-Status Outputs::Forward(std::string_view body, bool only_copy, Time /*now*/) {
+Status Outputs::Forward(std::string_view body, bool only_copy) {
   if (IsEmptyRequest(body)) return {};
   if (only_copy && pushers_.empty()) return Fail(ErrorCode::kUnavailable, "there is no remote_write target");
   if (only_copy) RETURN_IF_ERROR(pushers_.front()->PushOrRefuse({.exported = body}));

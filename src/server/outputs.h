@@ -38,7 +38,7 @@ class Outputs {
   // Queues the body of a remote write request for every target, on disk, and waits for none of them. A full
   // queue drops its oldest. But if this is the `only_copy`, the first target's fails instead, and then no
   // target gets it: success means that it survives the death of the process.
-  Status Forward(std::string_view body, bool only_copy, Time now);
+  Status Forward(std::string_view body, bool only_copy);
 
   // Sends the server's own metrics.
   void Publish(MetricSet& metrics, std::string_view cluster, Time now);

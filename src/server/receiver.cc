@@ -5,10 +5,19 @@
 #include "server/api/reply.h"
 
 namespace fleetlens {
+namespace {
 
-Status Receiver::Take(const HttpRequest& request, const ParsedWrite& write, Time now) {
+constexpr Duration kClockMemory = 6min;  // Longer than the longest interval.
+
+void DropOldClocks(std::map<std::string, ClockOffset>& clocks, Time now) {
+  std::erase_if(clocks, [&](const auto& entry) { return now - entry.second.measured > kClockMemory; });
+}
+
+}  // namespace
+
+Status Receiver::Take(const HttpRequest& request, const ParsedWrite& write) {
   if (store_ != nullptr) RETURN_IF_ERROR(store_->Append(write.batches));
-  if (forwards()) return outputs_->Forward(request.body, /*only_copy=*/store_ == nullptr, now);
+  if (forwards()) return outputs_->Forward(request.body, /*only_copy=*/store_ == nullptr);
   if (store_ != nullptr) return {};
   return Fail(ErrorCode::kUnavailable,
               "this server reads a Prometheus and stores no samples; push to that, or give the server a "
@@ -26,9 +35,14 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
 
   const auto write = ParseWrite(request.body, now);
   if (!write) return ErrorReply(write.error());
-  const Status stored = Take(request, *write, now);
+  const Status stored = Take(request, *write);
 
   const std::lock_guard lock(mutex_);
+  if (!write->agent_node.empty()) clocks_[write->agent_node] = {write->agent_time - now, now};
+  if (now - clocks_pruned_ > kClockMemory) {
+    DropOldClocks(clocks_, now);
+    clocks_pruned_ = now;
+  }
   if (!write->batches.empty()) log_.Report(stored);
   if (!stored) return ErrorReply(503, stored.error().message);
   if (counts_.too_early == 0 && write->counts.too_early > 0) {
@@ -45,6 +59,13 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
 SampleCounts Receiver::counts() const {
   const std::lock_guard lock(mutex_);
   return counts_;
+}
+
+std::map<std::string, ClockOffset> Receiver::clocks(Time now) const {
+  const std::lock_guard lock(mutex_);
+  auto recent = clocks_;
+  DropOldClocks(recent, now);
+  return recent;
 }
 
 }  // namespace fleetlens

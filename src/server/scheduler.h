@@ -12,13 +12,16 @@
 namespace fleetlens {
 
 struct SchedulerStatus {
-  bool found = false;      // Slurm is set up on this machine, or was asked for.
+  bool found = false;      // Slurm is set up on this machine, or a scheduler was asked for.
   bool current = false;    // The last poll succeeded. If not, the ledger has what was true at last_success.
   bool simulated = false;  // So is the whole cluster, and every answer says so.
   std::optional<Time> last_success;
   std::string error;
   std::string cluster;
   bool private_data = false;
+
+  bool kubernetes = false;   // In place of Slurm.
+  std::string owners_error;  // Why the owners of its pods cannot be read.
 
   bool accounting = false;  // It keeps records of the jobs that have ended.
   std::optional<Time> accounting_last_success;
@@ -27,6 +30,8 @@ struct SchedulerStatus {
   // The slurm_* series of the last poll. Null for what could not be read.
   std::shared_ptr<const MetricSet> queue_series;
   std::shared_ptr<const MetricSet> scheduler_series;
+
+  std::string_view name() const { return kubernetes ? "Kubernetes" : "Slurm"; }
 };
 
 class Scheduler {

@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "server/api/routes.h"
+#include "server/kubernetes_poller.h"
 #include "server/metrics/server_metrics.h"
 #include "slurm/munge_socket.h"
 #include "store/prometheus/prometheus_source.h"
@@ -36,6 +37,19 @@ AlertOptions WithLinksToServer(const ServerOptions& options) {
   return alerts;
 }
 
+Status CheckScheduler(const ServerOptions& options) {
+  const KubernetesOptions& kubernetes = options.kubernetes;
+  if (!kubernetes.context.empty() && kubernetes.kubeconfig.empty())
+    return Invalid("--kube-context chooses from a file; name that with --kubeconfig");
+  if (!kubernetes.enabled()) return {};
+  if (!options.slurm.client.conf_path.empty())
+    return Invalid("a server follows Kubernetes or Slurm; run one for each, with its own --data");
+  if (options.scaling.policy.mode != scale::Mode::kOff)
+    return Invalid(
+        "scaling is only for Slurm clusters; remove 'scaling:', and use Karpenter or the Cluster Autoscaler");
+  return {};
+}
+
 }  // namespace
 
 Server::Server(ServerOptions options) : options_(std::move(options)) {}
@@ -51,6 +65,17 @@ Status Server::OpenSeries(Time now) {
   prometheus_ = std::make_unique<PrometheusSource>(
       *querier_, PrometheusSource::Options{.period = FollowingPeriod(options_), .noted_until = noted_until});
   series_ = prometheus_.get();
+  return {};
+}
+
+Status Server::OpenScheduler() {
+  if (options_.make_scheduler) {
+    scheduler_ = options_.make_scheduler(*ledger_);
+  } else if (options_.kubernetes.enabled()) {
+    ASSIGN_OR_RETURN(scheduler_, OpenKubernetes(options_.kubernetes, options_.slurm.cluster, *ledger_));
+  } else {
+    scheduler_ = std::make_unique<SlurmPoller>(options_.slurm, *ledger_);
+  }
   return {};
 }
 
@@ -78,6 +103,7 @@ Status Server::OpenDataFolder(Time now) {
 }
 
 Result<std::unique_ptr<Server>> Server::Open(ServerOptions options, Time now) {
+  RETURN_IF_ERROR(CheckScheduler(options));
   RETURN_IF_ERROR(CheckAccessOptions(options.access, options.listen.host));
   if (options.access.munge && options.access.munge_socket.empty())
     options.access.munge_socket = slurm::FindMungeSocket(options.slurm.client.conf_path);
@@ -88,8 +114,7 @@ Result<std::unique_ptr<Server>> Server::Open(ServerOptions options, Time now) {
   SeriesFeed& series = *server->series_;
   ASSIGN_OR_RETURN(server->cloud_, Cloud::Open(chosen.cloud, chosen.data_folder, ledger, now));
   ASSIGN_OR_RETURN(server->alerter_, Alerter::Open(WithLinksToServer(chosen), ledger));
-  server->scheduler_ = chosen.make_scheduler ? chosen.make_scheduler(ledger)
-                                             : std::make_unique<SlurmPoller>(chosen.slurm, ledger);
+  RETURN_IF_ERROR(server->OpenScheduler());
   server->receiver_.emplace(server->store_.get());
   server->scaling_.emplace(chosen.scaling,
                            scale::SiteOptions{.cluster = chosen.cloud.hyperpod_cluster,

@@ -1,4 +1,5 @@
-// The program on the head node: it receives samples, polls Slurm, keeps the ledger, and answers questions.
+// The program on the head node: it receives samples, follows the scheduler, keeps the ledger, and answers
+// questions.
 #pragma once
 
 #include <functional>
@@ -12,6 +13,7 @@
 #include "server/access/access.h"
 #include "server/bookkeeper.h"
 #include "server/cloud/cloud.h"
+#include "server/kubernetes_options.h"
 #include "server/load_historian.h"
 #include "server/metrics/ledger_metrics.h"
 #include "server/outputs.h"
@@ -37,6 +39,7 @@ struct ServerOptions {
   QueryOptions prometheus;
   OutputOptions outputs;
   SlurmPoller::Options slurm;
+  KubernetesOptions kubernetes;  // If enabled, in place of Slurm. The cluster's name is still `slurm`'s.
   CloudOptions cloud;
   FindingOptions findings;
   AlertOptions alerts;
@@ -68,6 +71,7 @@ class Server {
 
   Status OpenDataFolder(Time now);
   Status OpenSeries(Time now);
+  Status OpenScheduler();
   Services services();
   void StartThreads();
   Status SyncAll();

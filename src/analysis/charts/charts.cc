@@ -59,6 +59,11 @@ std::string LineName(Signal signal) {
 }
 
 Result<Charts> ReadNodeCharts(SeriesQuery query, const ChartGrid& grid, const SeriesSource& source) {
+  return ReadNodeCharts(std::move(query), grid,
+                        [&](const SeriesQuery& full) { return ReadNode(full, source); });
+}
+
+Result<Charts> ReadNodeCharts(SeriesQuery query, const ChartGrid& grid, const NodeReader& read) {
   Charts charts{.grid = grid};
   const TimeSpan span{std::max(query.span.from, grid.from - kLongestSegment),
                       std::min(query.span.to, grid.span().to + kLongestSegment)};
@@ -67,7 +72,7 @@ Result<Charts> ReadNodeCharts(SeriesQuery query, const ChartGrid& grid, const Se
   query.step = BucketLength(grid);
   query.sketch = true;
   query.signals.insert(query.signals.end(), {kNodeInfo, kNodeBootTime});  // These tell of restarts.
-  ASSIGN_OR_RETURN(const std::vector<Series> all, ReadNode(query, source));
+  ASSIGN_OR_RETURN(const std::vector<Series> all, read(query));
 
   const Sampling sampling = InferSampling(all);
   std::map<std::string_view, DeviceLines> devices;

@@ -46,4 +46,8 @@ std::string LineName(Signal signal);
 // are in the driver's order, and have their `node` unset.
 Result<Charts> ReadNodeCharts(SeriesQuery query, const ChartGrid& grid, const SeriesSource& source);
 
+// The same, with `read` in place of ReadNode.
+using NodeReader = std::function<Result<std::vector<Series>>(const SeriesQuery&)>;
+Result<Charts> ReadNodeCharts(SeriesQuery query, const ChartGrid& grid, const NodeReader& read);
+
 }  // namespace fleetlens

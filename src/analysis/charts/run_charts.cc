@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/pod_series.h"
+
 namespace fleetlens {
 namespace {
 
@@ -63,19 +65,17 @@ void AddNode(Charts& run, const NodeShare& share, Charts node) {
 Result<Charts> ReadRunCharts(const Job& job, const Summary& summary, TimeSpan held, const ChartGrid& grid,
                              const SeriesSource& source) {
   SeriesQuery query{
-      .signals = {kJobCpuTime, kJobMemory, kNodeCpuTime, kNodeMemoryTotal, kNodeMemoryAvailable},
-      .jobs = {job.job_id}};
+      .signals = {kJobCpuTime, kJobMemory, kNodeCpuTime, kNodeMemoryTotal, kNodeMemoryAvailable}};
   query.signals.insert(query.signals.end(), kTrafficSignals.begin(), kTrafficSignals.end());
   query.signals.insert(query.signals.end(), kDeviceLineSignals.begin(), kDeviceLineSignals.end());
-  if (!job.sluid.empty()) query.jobs.push_back(job.sluid);
 
   Charts charts{.grid = grid};
   for (const AcceleratorSummary& one : summary.accelerators)
     charts.devices.push_back({one.node, one.device, one.memory_total_bytes});
   for (const NodeShare& share : job.shares) {
-    query.nodes = HostNames(share);
+    const auto read = [&](const SeriesQuery& full) { return ReadNodeOfRun(job, share, full, source); };
     query.span = HeldSpan(share, held);
-    ASSIGN_OR_RETURN(Charts node, ReadNodeCharts(query, grid, source));
+    ASSIGN_OR_RETURN(Charts node, ReadNodeCharts(query, grid, read));
     AddNode(charts, share, std::move(node));
   }
   return charts;

@@ -18,10 +18,26 @@ bool IsAllMemory(double held, double size, const Tenancy& tenancy) {
   return held >= (listed ? size : size * kSchedulableMemory - kMiB);
 }
 
+// The mean over the tenancy. Each pod counts by the resource of which it takes the most.
+std::optional<double> ShareOfPods(const Tenancy& tenancy, const Resources& size) {
+  if (!size.cpus) return std::nullopt;
+  if (tenancy.span.length() == 0s) return 0;
+  double seconds = 0;
+  for (const Pod& pod : tenancy.share.pods) {
+    const Resources held = ResourcesOf(pod.requests);
+    const TimeSpan there{std::max(pod.start, tenancy.span.from), std::min(SpanOf(pod).to, tenancy.span.to)};
+    seconds += Seconds(there.length()) * std::max({Ratio(held.cpus, size.cpus), Ratio(held.gpus, size.gpus),
+                                                   Ratio(held.memory_bytes, size.memory_bytes)})
+                                             .value_or(0);
+  }
+  return std::min(seconds / Seconds(tenancy.span.length()), 1.0);
+}
+
 std::optional<double> ShareOfNode(const Job& job, const Tenancy& tenancy, const PriceList& prices) {
   if (tenancy.share.whole) return 1;
-  Resources held = HeldOn(tenancy.share, job);
   const Resources size = SizeOf(tenancy, prices.HardwareOf(tenancy.instance_type));
+  if (!tenancy.share.pods.empty()) return ShareOfPods(tenancy, size);
+  Resources held = HeldOn(tenancy.share, job);
   if (held.memory_bytes && size.memory_bytes &&
       IsAllMemory(*held.memory_bytes, *size.memory_bytes, tenancy)) {
     held.memory_bytes.reset();

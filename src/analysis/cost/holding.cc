@@ -13,7 +13,15 @@ std::optional<double> Part(std::optional<T> amount, double parts = 1) {
 
 }  // namespace
 
+Resources ResourcesOf(const PodRequests& requests) {
+  const auto if_asked = [](double amount) { return amount > 0 ? std::optional(amount) : std::nullopt; };
+  return {.cpus = if_asked(requests.cpus),
+          .memory_bytes = if_asked(requests.memory_bytes),
+          .gpus = requests.accelerators};
+}
+
 Resources HeldOn(const NodeShare& share, const Job& job) {
+  if (!share.pods.empty()) return ResourcesOf(PeakRequests(share.pods));
   const double nodes = std::max({static_cast<int>(job.shares.size()), job.node_count.value_or(1), 1});
   Resources held{
       .cpus = share.cpus ? Part(share.cpus) : Part(job.cpus, nodes),

@@ -19,6 +19,7 @@ constexpr double kSchedulableMemory = 0.95;
 
 // What the scheduler gave the run there, or else an even part of the job's totals.
 Resources HeldOn(const NodeShare& share, const Job& job);
+Resources ResourcesOf(const PodRequests& requests);
 
 // As the scheduler lists the node, or else as its type is. None of the figures is 0.
 Resources SizeOf(const Tenancy& tenancy, const Hardware& hardware);

@@ -104,9 +104,12 @@ bool AddAccelerators(const Node& node, AcceleratorPeaks& peaks) {
                              ? Figure(std::max(*peaks.memory_bytes, memory->peak))
                              : std::nullopt;
   }
-  peaks.held = std::max(peaks.held, static_cast<int>(devices.size()));
+  // Pods that follow one another have more devices between them than the run ever held.
+  const int held =
+      !node.share.pods.empty() && node.share.gpus ? *node.share.gpus : static_cast<int>(devices.size());
+  peaks.held = std::max(peaks.held, held);
   // A program that opens an accelerator is unlikely to start without one.
-  peaks.used = std::max({peaks.used, used, opened ? 1 : 0});
+  peaks.used = std::max({peaks.used, std::min(used, held), opened ? 1 : 0});
   return true;
 }
 
@@ -153,7 +156,7 @@ Peaks PeaksOf(const Job& job, const Usage& usage, std::span<const Tenancy> tenan
                     .share = share,
                     .usage = found == usage.nodes.end() ? kUnobserved : found->second,
                     .prices = prices,
-                    .seconds = Seconds(HeldSpan(share, held).length()),
+                    .seconds = Seconds(HeldTime(share, held)),
                     .tenancies = by_node[share.node]};
     const Figure measured = MeasuredCpus(node);
     RaiseIfKnown(peaks.cpus, measured ? measured : CloudWatchCpus(node));

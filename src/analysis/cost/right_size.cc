@@ -32,6 +32,7 @@ struct Context {
   Resources node_size;       // The most that jobs can have of one.
   double vcpus_per_cpu = 1;  // 2 where the scheduler counts cores.
 
+  bool has_pods() const { return !job.kind.empty(); }
   bool completed() const { return job.state == "COMPLETED"; }
   bool timed_out() const { return job.state == "TIMEOUT"; }
 };
@@ -68,8 +69,14 @@ void AdviseCpus(const Context& run, RightSize& advice) {
   if (run.node_size.cpus) most = std::min(most, std::max(*run.node_size.cpus, run.held.cpus.value_or(0)));
   const int cpus = std::max(static_cast<int>(std::ceil(std::min(wanted, most))), 1);
   advice.cpus = cpus;
-  advice.sbatch_flags.push_back(fmt::format("--cpus-per-task={}", cpus));
-  advice.notes.emplace_back("--cpus-per-task is for one task a node; with more, divide the CPUs among them.");
+  if (run.has_pods()) {
+    // A pod may have asked for less than the one CPU that we round up to.
+    advice.pod_requests.push_back(fmt::format("cpu={:g}", std::min<double>(cpus, most)));
+  } else {
+    advice.sbatch_flags.push_back(fmt::format("--cpus-per-task={}", cpus));
+    advice.notes.emplace_back(
+        "--cpus-per-task is for one task a node; with more, divide the CPUs among them.");
+  }
   if (run.peaks.cpus_from_cloudwatch) {
     advice.notes.emplace_back("The CPU peak is CloudWatch's, which misses short bursts.");
   }
@@ -99,7 +106,7 @@ void AdviseMemory(const Context& run, RightSize& advice) {
   const int64_t step = wanted < 4 * kGiB ? 256 * kMiB : kGiB;
   int64_t bytes = std::max<int64_t>(std::llround(std::ceil(wanted / static_cast<double>(step))), 1) * step;
   // Slurm refuses a job that asks for more than it has on a node. With no RealMemory, that is 1 MiB.
-  if (run.node_size.memory_bytes) {
+  if (run.node_size.memory_bytes && !run.has_pods()) {
     const double most = *run.node_size.memory_bytes;
     if (most < *run.peaks.memory_bytes) {
       advice.memory_bytes = bytes;
@@ -110,6 +117,11 @@ void AdviseMemory(const Context& run, RightSize& advice) {
     bytes = std::min(bytes, static_cast<int64_t>(most) / kMiB * kMiB);
   }
   advice.memory_bytes = bytes;
+  if (run.has_pods()) {
+    advice.pod_requests.push_back(bytes % kGiB == 0 ? fmt::format("memory={}Gi", bytes / kGiB)
+                                                    : fmt::format("memory={}Mi", bytes / kMiB));
+    return;
+  }
   advice.sbatch_flags.push_back(bytes % kGiB == 0 ? fmt::format("--mem={}G", bytes / kGiB)
                                                   : fmt::format("--mem={}M", bytes / kMiB));
 }
@@ -125,7 +137,10 @@ void AdviseAccelerators(const Context& run, RightSize& advice) {
   if (peaks->used == 0) {
     advice.notes.emplace_back("The run used none of the accelerators that it held; it can do without them.");
   } else if (peaks->whole_gpus && run.held.gpus > 0) {
-    advice.sbatch_flags.push_back(fmt::format("--gres=gpu:{}", peaks->used));
+    if (run.has_pods())
+      advice.pod_requests.push_back(fmt::format("nvidia.com/gpu={}", peaks->used));
+    else
+      advice.sbatch_flags.push_back(fmt::format("--gres=gpu:{}", peaks->used));
   }
 }
 
@@ -137,6 +152,12 @@ std::string FormatTimeLimit(minutes limit) {
 
 void AdviseTime(const Context& run, RightSize& advice) {
   if (run.timed_out()) return;
+  if (run.has_pods()) {
+    if (!advice.pod_requests.empty())
+      advice.notes.emplace_back(
+          "The requests are for one pod a node; with more, divide them among the pods.");
+    return;
+  }
   if (!run.completed()) {
     advice.notes.push_back(
         fmt::format("The run {}, so it may need more than it was seen to use, and its time limit stays.",

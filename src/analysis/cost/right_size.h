@@ -20,6 +20,7 @@ struct RightSize {
   std::optional<int> accelerators;
   std::optional<Duration> time_limit;
   std::vector<std::string> sbatch_flags;  // Like "--mem=12G", for those of the above that are known.
+  std::vector<std::string> pod_requests;  // In their place on Kubernetes, like "memory=12Gi".
   std::vector<std::string> ask_for_more;  // What it ran out of, like "more time than 1h".
 
   std::string

@@ -9,7 +9,10 @@ Finding Described(const RunEvidence& evidence, std::string_view what) {
   const MemorySummary& memory = evidence.summary.memory;
   Finding finding = WholeRunFinding(FindingKind::kOutOfMemory, evidence);
   finding.message = what;
-  finding.advice = "Ask for more memory with --mem, or use fewer loader workers or smaller batches.";
+  finding.advice =
+      fmt::format("{}, or use fewer loader workers or smaller batches.",
+                  evidence.job().kind.empty() ? "Ask for more memory with --mem"
+                                              : "Raise the container's memory request and limit");
   if (memory.peak_bytes) {
     finding.message += fmt::format(", at a peak of {}", FormatBytes(*memory.peak_bytes));
     finding.figures.emplace_back("peak_bytes", *memory.peak_bytes);

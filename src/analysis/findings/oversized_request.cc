@@ -61,7 +61,8 @@ std::optional<Finding> FindOversizedRequest(const RunEvidence& evidence) {
   std::vector<std::string> flags;
   const auto blame = [&](std::string fault, std::string_view flag) {
     faults.push_back(std::move(fault));
-    std::ranges::copy_if(right->sbatch_flags, std::back_inserter(flags),
+    std::ranges::copy_if(job.kind.empty() ? right->sbatch_flags : right->pod_requests,
+                         std::back_inserter(flags),
                          [&](const std::string& one) { return one.starts_with(flag); });
   };
   const double hours = Seconds(elapsed) / Seconds(1h);
@@ -78,7 +79,7 @@ std::optional<Finding> FindOversizedRequest(const RunEvidence& evidence) {
     const Excess memory = ExcessOf(evidence, &Resources::memory_bytes, needed);
     if (memory.unused > 0 && memory.unused / kGiB * hours >= rules.oversized_memory_gib_hours) {
       blame(fmt::format("{} a node where {} would do", FormatBytes(memory.asked), FormatBytes(needed)),
-            "--mem=");
+            job.kind.empty() ? "--mem=" : "memory=");
       finding.figures.insert(finding.figures.end(),
                              {{"memory_bytes", memory.asked}, {"needed_memory_bytes", needed}});
     }

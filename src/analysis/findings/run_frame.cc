@@ -5,7 +5,7 @@
 #include <map>
 
 #include "analysis/attribution.h"
-#include "analysis/node_series.h"
+#include "analysis/pod_series.h"
 #include "analysis/segments.h"
 
 namespace fleetlens {
@@ -129,7 +129,10 @@ class NodeFramer {
     return true;
   }
 
-  NodeFrame Finish() && { return std::move(node_); }
+  NodeFrame Finish() && {
+    if (node_.oom_kills.empty()) AddOomKillsOfPods();
+    return std::move(node_);
+  }
 
  private:
   bool IsCurrent(const Series& series) const {
@@ -188,6 +191,15 @@ class NodeFramer {
     }
   }
 
+  // A pod's cgroup may be gone before it is read.
+  void AddOomKillsOfPods() {
+    for (const Pod& pod : node_.share->pods) {
+      if (pod.last_oom_kill >= grid_.window.from && pod.last_oom_kill <= grid_.window.to)
+        node_.oom_kills.push_back({*pod.last_oom_kill, pod.oom_kills});
+    }
+    std::ranges::sort(node_.oom_kills, {}, &OomKills::time);
+  }
+
   const RunCase& run_;
   const Grid& grid_;
   TimeSpan held_;
@@ -197,22 +209,19 @@ class NodeFramer {
   NodeFrame node_;
 };
 
-SeriesQuery QueryFor(const RunCase& run, const NodeShare& share, const NodeUsage& usage) {
+SeriesQuery QueryFor(const RunCase& run, const NodeUsage& usage) {
   constexpr Duration kCgroupLinger = 2min;
   const Job& job = run.run.job;
   const Duration beyond = job.end && run.window.to >= *job.end ? kCgroupLinger : 1ms;
   // A node's memory is the cheapest sign of life that every exporter gives.
-  SeriesQuery query{.nodes = HostNames(share),
-                    .signals = {kNodeMemoryTotal, kJobOomKills},
-                    .jobs = {job.job_id},
+  SeriesQuery query{.signals = {kNodeMemoryTotal, kJobOomKills},
                     .span = {run.window.from - kLongestSegment, run.window.to + beyond}};
-  if (!job.sluid.empty()) query.jobs.push_back(job.sluid);
   if (usage.devices.empty()) return query;
-  query.signals.insert(
-      query.signals.end(),
-      {kDeviceUtilization, kDevicePower, kDeviceCoreClock, kDeviceThrottleReasons, kFabricReceivedBytes,
-       kFabricSentBytes, kFabricErrors, kDiskReadBytes, kDiskWrittenBytes, kNetworkReceivedBytes,
-       kNetworkSentBytes, kLustreReadBytes, kLustreWrittenBytes});
+  for (const Signal signal :
+       {kDeviceUtilization, kDevicePower, kDeviceCoreClock, kDeviceThrottleReasons, kFabricReceivedBytes,
+        kFabricSentBytes, kFabricErrors, kDiskReadBytes, kDiskWrittenBytes, kNetworkReceivedBytes,
+        kNetworkSentBytes, kLustreReadBytes, kLustreWrittenBytes})
+    query.signals.push_back(signal);
   if (job.suspended > 0s) query.signals.push_back(kJobCpuTime);
   return query;
 }
@@ -252,7 +261,7 @@ Result<RunFrame> ReadRunFrame(const RunCase& run, const SeriesSource& source) {
   for (const NodeShare& share : job.shares) {
     const auto usage = run.usage.nodes.find(share.node);
     if (usage == run.usage.nodes.end()) continue;
-    ASSIGN_OR_RETURN(const auto all, ReadNode(QueryFor(run, share, usage->second), source));
+    ASSIGN_OR_RETURN(const auto all, ReadNodeOfRun(job, share, QueryFor(run, usage->second), source));
     const Sampling sampling = SteadySampling(all);
     // The first node with samples sets the step, so that only one node's buckets are in memory at a time.
     if (!all.empty() && !std::exchange(step_known, true))

@@ -187,5 +187,18 @@ TEST_F(ClassifyTest, ANodeWithoutAcceleratorsCountsCores) {
   EXPECT_EQ(Hour().uses.at(0).machine.unit, Unit::kCore);
 }
 
+TEST_F(ClassifyTest, PodsHoldTheSharesThatTheKubeletGaveThem) {
+  Gpu("GPU-a", 1);
+  Gpu("GPU-b", 0);
+  Start(7, 0.25).pod = "ns/seven";
+  Start(8, 0.25).pod = "ns/eight";
+  past_.holds.back().span.from = At(1800);
+  Send(Signal::kDevicePod, "GPU-a", 1, {At(0), At(1800)}, {"ns", "seven", "", "", ""});
+  for (Time time = At(1800); time < At(3600); time += 15s)
+    series_.back().buckets.push_back(Bucket::Of(time, 0.5));
+  Send(Signal::kDevicePod, "GPU-a", 0.5, {At(1800), At(3600)}, {"ns", "eight", "", "", ""});
+  EXPECT_EQ(Classes(), (Hours{{"7 useful", 0.75}, {"8 useful", 0.25}, {"0 unallocated", 1}}));
+}
+
 }  // namespace
 }  // namespace fleetlens::waste

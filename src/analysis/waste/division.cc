@@ -93,9 +93,21 @@ std::vector<Slot> SlotsOf(const Piece& piece) {
   return slots;
 }
 
+// Returns whether the kubelet had given the hold's pod any.
+bool ClaimForPod(const Hold& hold, const Piece& piece, std::vector<Slot>& slots) {
+  bool any = false;
+  for (Slot& slot : slots) {
+    const double share = slot.device == nullptr ? 0 : ShareOfPod(*slot.device, hold, piece.span);
+    if (share > 0) slot.claims.emplace_back(&hold, share);
+    any |= share > 0;
+  }
+  return any;
+}
+
 // Claims the slots that the scheduler or the run's processes point to. Returns how many more it holds, or
 // nothing if that is not known.
 std::optional<double> Claim(const Hold& hold, const Piece& piece, std::vector<Slot>& slots) {
+  if (ClaimForPod(hold, piece, slots)) return 0;
   double granted = 0;
   for (Slot& slot : slots) {
     const auto grant = std::ranges::find(hold.grants, slot.scheduler_index, &GpuGrant::index);
@@ -186,7 +198,7 @@ Division DivideCores(const Piece& piece, const Readings& readings, const RunRule
   bool vague = false;
   for (const Hold* hold : piece.holds) {
     claimed += cores_of(hold);
-    vague |= cores_of(hold) == 0;
+    vague |= cores_of(hold) == 0 && hold->pod.empty();  // A pod without a request holds none.
   }
 
   Division division;

@@ -31,6 +31,7 @@ struct Hold {
   std::optional<double> gpus;  // Shards count as their part of one, and a MIG instance as a whole one.
   std::vector<GpuGrant> grants;
   std::vector<TimeSpan> hangs;  // Its accelerators do no work then, however busy they look.
+  std::string pod;              // On Kubernetes each pod is a hold of its own, and this is its Pod::name.
 };
 
 // A device that could not be used.

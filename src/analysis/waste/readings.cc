@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "analysis/findings/working_power.h"
 #include "analysis/segments.h"
 
@@ -80,7 +81,7 @@ Result<std::vector<Series>> ReadSeries(const SeriesSource& source, std::vector<s
         all.push_back(std::move(series));
     });
   };
-  RETURN_IF_ERROR(read({kNodeInfo, kNodeBootTime, kDeviceInfo, kDeviceJob, kDeviceUtilization}));
+  RETURN_IF_ERROR(read({kNodeInfo, kNodeBootTime, kDeviceInfo, kDeviceJob, kDevicePod, kDeviceUtilization}));
   if (!host_of.contains(kDeviceInfo) && !host_of.contains(kDeviceUtilization)) {
     RETURN_IF_ERROR(read({kNodeCpuTime, kJobCpuTime}));
     return all;
@@ -209,6 +210,21 @@ bool HadProcess(const DeviceSeries& device, const Hold& hold, TimeSpan span) {
            std::ranges::any_of(Within(*series, Overlap(Around(span), hold.span)),
                                [](const Bucket& bucket) { return bucket.max > 0; });
   });
+}
+
+double ShareOfPod(const DeviceSeries& device, const Hold& hold, TimeSpan piece) {
+  if (hold.pod.empty()) return 0;
+  double share = 0;
+  for (const Series* series : device.all) {
+    if (series->signal != kDevicePod) continue;
+    // A pod keeps its devices for life, so a piece without a sample goes by the nearest.
+    const std::span<const Bucket> all = Within(*series, hold.span);
+    if (all.empty() || PodNameOf(*series) != hold.pod) continue;
+    const std::span<const Bucket> own = Within(*series, Overlap(piece, hold.span));
+    if (own.empty()) share += own.data() == all.data() ? all.front().mean() : own.data()[-1].mean();
+    for (const Bucket& bucket : own) share += bucket.mean() / static_cast<double>(own.size());
+  }
+  return std::round(share * 1e4) / 1e4;
 }
 
 std::optional<int> SchedulerIndex(const DeviceSeries& device, TimeSpan span) {

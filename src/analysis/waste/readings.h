@@ -67,6 +67,9 @@ Level Utilization(const DeviceSeries& device, TimeSpan piece, TimeSpan held);
 // Whether a whole GPU drew clearly more than one that is merely held. False if its limit is not known.
 bool DrawsWorkingPower(const DeviceSeries& device, TimeSpan piece, TimeSpan held);
 
+// What the kubelet had given the hold's pod of the device; 0 if it is not known to have given any.
+double ShareOfPod(const DeviceSeries& device, const Hold& hold, TimeSpan piece);
+
 // Each goes by the samples around `span`.
 bool WasSeen(const DeviceSeries& device, TimeSpan span);
 bool HadProcess(const DeviceSeries& device, const Hold& hold, TimeSpan span);

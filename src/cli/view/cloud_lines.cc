@@ -101,6 +101,7 @@ std::string Joined(Field texts, std::string_view separator) {
 // What has to be known before using the flags, in one line.
 std::string Caution(Field run) {
   const Field size = run["right_size"];
+  if (!size["pod_requests"].Items().empty()) return "These are requests for one pod a node.";
   if (size["sbatch_flags"].Items().empty()) return "";
   std::vector<std::string> sentences;
   if (size["cpus"].Number() > 1) sentences.emplace_back("Divide the CPUs among a node's tasks.");
@@ -174,7 +175,8 @@ std::string LaunchFailureLines(Field failures, size_t most, Style style) {
 std::string CostLines(Field run, bool in_full, size_t room, Style style) {
   std::vector<std::string> costs = {Cost(run, in_full), BetterType(run)};
   std::vector<std::string> asks = {Joined(run["right_size.ask_for_more"], ", and "),
-                                   Joined(run["right_size.sbatch_flags"], " ")};
+                                   Joined(run["right_size.sbatch_flags"], " "),
+                                   Joined(run["right_size.pod_requests"], ",")};
   std::erase(costs, "");
   std::erase(asks, "");
   if (costs.size() == 2 &&

@@ -1,5 +1,6 @@
 #include "cli/view/job_list.h"
 
+#include <algorithm>
 #include "base/utf8.h"
 #include "cli/view/table.h"
 #include "server/api/run_csv.h"
@@ -12,8 +13,9 @@ Row RunRow(Field run) {
   const bool waits = !run["start"] && run["reason"];
   const bool has_accelerators = run["accelerators.count"].Number() > 0;
   const std::string start = ShowTime(run["start"]);
-  return {Ellipsize(ShowText(run["display_id"]), 20) + (retried ? " #" + ShowText(run["attempt"]) : ""),
-          Ellipsize(ShowText(run["name"]), 18),
+  return {Ellipsize(ShowText(run["display_id"]), run["kind"] ? 64 : 20) +
+              (retried ? " #" + ShowText(run["attempt"]) : ""),
+          Ellipsize(ShowText(run[run["kind"] ? "kind" : "name"]), 18),
           Ellipsize(ShowText(run["user"]), 12),
           {ShowRunState(run), ToneOfJobState(run["state"].Text())},
           start.substr(0, start.rfind(':')),
@@ -34,9 +36,10 @@ std::string ShowRunState(Field run) {
 std::string FormatRunTable(std::span<const Field> runs, Style style) {
   std::vector<Row> rows;
   for (const Field run : runs) rows.push_back(RunRow(run));
-  return FormatTable(
-      {"JOB", "NAME", "USER", "STATE", "START", ">TIME", ">CPU", ">MEMORY", ">GPUS", ">UTIL", "NODES"}, rows,
-      style);
+  const bool workloads = std::ranges::any_of(runs, [](Field run) { return bool(run["kind"]); });
+  return FormatTable({"JOB", workloads ? "KIND" : "NAME", "USER", "STATE", "START", ">TIME", ">CPU",
+                      ">MEMORY", ">GPUS", ">UTIL", "NODES"},
+                     rows, style);
 }
 
 std::string FormatRunCsv(std::span<const Field> runs) {

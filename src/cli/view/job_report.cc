@@ -4,6 +4,7 @@
 #include <limits>
 #include <set>
 
+#include <map>
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -56,17 +57,42 @@ std::string Hardware(Field involved, Style style) {
       style);
 }
 
+// A workload's id has its name and namespace in it already.
+std::string OwnerAndGroup(Field run) {
+  std::vector<std::string> parts;
+  if (run["user"].Text() != run["account"].Text()) parts.push_back(ShowText(run["user"]));
+  if (run["partition"]) parts.push_back("node group " + ShowText(run["partition"]));
+  return parts.empty() ? "" : fmt::format("  ({})", Join(parts, ", "));
+}
+
+std::string PodsLine(Field run, Style style) {
+  std::map<std::string, int> by_state;
+  const std::vector<Field> pods = run["pods"].Items();
+  for (const Field pod : pods) ++by_state[ToLower(ReplaceAll(ShowText(pod["state"]), "_", " "))];
+  if (pods.empty()) return "";
+  std::vector<std::string> parts;
+  parts.reserve(by_state.size());
+  for (const auto& [state, count] : by_state) parts.push_back(fmt::format("{} {}", count, state));
+  std::string text = Join(parts, ", ");
+  if (run["pod_count"].Number() > pods.size()) text += ", the last of " + ShowText(run["pod_count"]);
+  if (!run["end"] && run["reason"]) text += "; " + ShowText(run["reason"]);
+  return LabelledLine("Pods", Ellipsize(text, kLineWidth), style);
+}
+
 std::string Heading(Field run, Style style) {
-  std::string title = "Job " + Ellipsize(ShowText(run["display_id"]), 24);
+  std::string title = run["kind"] ? ShowText(run["kind"]) + " " + Ellipsize(ShowText(run["display_id"]), 56)
+                                  : "Job " + Ellipsize(ShowText(run["display_id"]), 24);
   if (run["attempt"].Number() > 1) title += ", attempt " + ShowText(run["attempt"]);
   std::string who = ShowText(run["user"]);
   if (run["account"]) who += ", account " + ShowText(run["account"]);
   if (run["partition"]) who += ", partition " + ShowText(run["partition"]);
-  const std::string rest = fmt::format("  {}  ({})", Ellipsize(ShowText(run["name"]), 32), who);
+  const std::string rest =
+      run["kind"] ? OwnerAndGroup(run) : fmt::format("  {}  ({})", Ellipsize(ShowText(run["name"]), 32), who);
   const std::string state = ShowRunState(run);
   const std::string outcome =
       run["outcome"] ? Ellipsize(": " + ShowText(run["outcome"]), kLineWidth - state.size()) : "";
-  return style.Paint(title, Tone::kBold) + Ellipsize(rest, kScreenWidth - DisplayWidth(title)) + "\n" +
+  return style.Paint(title, Tone::kBold) +
+         Ellipsize(rest, kScreenWidth - std::min(DisplayWidth(title), kScreenWidth - 1)) + "\n" +
          LabelledLine("State", style.Paint(state, ToneOfJobState(run["state"].Text())) + outcome, style) +
          Hardware(run["hardware_involved"], style);
 }
@@ -252,7 +278,7 @@ std::string FormatRun(Field run, const std::string& footer, size_t lines, Style 
   const bool only_cloudwatch = !from_cloudwatch.empty() && run["coverage"].Number() == 0;
   // Traffic is the least that the screen can lose to make room for findings.
   const bool crowded = !in_full && run["findings"].Items().size() > 1;
-  std::string top = Heading(run, style) + WhenAndWhere(run, style) +
+  std::string top = Heading(run, style) + WhenAndWhere(run, style) + PodsLine(run, style) +
                     (in_full || run["coverage"].Number() == 0 ? failures : "") + "\n" + Meters(run, style) +
                     (only_cloudwatch || crowded ? "" : Traffic(run, style)) + from_cloudwatch;
   const std::string bottom = Notes(run, style) + footer;
@@ -303,9 +329,11 @@ std::string FormatJobReport(Field answer, bool everything, Style style) {
     return Join(reports, "\n");
   }
   const Field newest = runs.back();
+  // A workload that is made again under its old name has a new UID.
+  const std::string_view id = newest["kind"] ? "display_id" : "job_id";
   const bool has_parts =
       newest["display_id"].Text() != newest["job_id"].Text() &&
-      std::ranges::any_of(runs, [&](Field run) { return run["job_id"].Text() != newest["job_id"].Text(); });
+      std::ranges::any_of(runs, [&](Field run) { return run[id].Text() != newest[id].Text(); });
   return has_parts ? Parts(runs, style) : FormatRun(newest, EarlierRuns(runs, style), kScreenLines, style);
 }
 

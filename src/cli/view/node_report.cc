@@ -52,7 +52,8 @@ std::string Facts(Field node, Style style) {
   const Field memory = node["memory"];
   const Cell state = StateCell(node);
   const Cell samples = SamplesCell(node);
-  std::string state_text = node["state"] ? style.Paint(state.text, state.tone) : "not in Slurm's list";
+  std::string state_text =
+      node["state"] ? style.Paint(state.text, state.tone) : "not in the scheduler's list";
   if (node["schedulable"].IsFalse()) state_text += ", takes no jobs";
   if (node["reason"]) state_text += ": " + ShowText(node["reason"]);
   const std::string allocated =
@@ -103,9 +104,14 @@ std::string Devices(Field node, Style style) {
                     ShowText(device["model"]), ShowText(device["uuid"])});
   }
   if (rows.empty()) return "";
-  return "\n" +
-         FormatTable({">GPU", ">SLURM", ">MINOR", ">UTIL", ">MEMORY", ">POWER", ">TEMP", "MODEL", "UUID"},
-                     rows, style);
+  std::vector<std::string_view> heading = {">GPU",   ">SLURM", ">MINOR", ">UTIL", ">MEMORY",
+                                           ">POWER", ">TEMP",  "MODEL",  "UUID"};
+  if (std::ranges::none_of(node["accelerators.devices"].Items(),
+                           [](Field one) { return bool(one["slurm_index"]); })) {
+    heading.erase(heading.begin() + 1);
+    for (Row& row : rows) row.erase(row.begin() + 1);
+  }
+  return "\n" + FormatTable(heading, rows, style);
 }
 
 std::string Instances(Field node, Style style) {

@@ -29,6 +29,7 @@ Result<TraceKey> ParseTraceKey(std::string_view text) {
   if (const auto [job, step] = Cut(text, "."); IsJobId(job) && !step.contains('.'))
     return TraceKey{KeyKind::kJob, std::string(job)};
   if (IsInstanceId(lower)) return TraceKey{KeyKind::kInstance, lower};
+  if (text.contains('/') && !text.starts_with("GPU-")) return TraceKey{KeyKind::kJob, std::string(text)};
   // Nodes are often called gpu-1, and never in capitals.
   return TraceKey{text.starts_with("GPU-") ? KeyKind::kDevice : KeyKind::kNode, std::string(text)};
 }

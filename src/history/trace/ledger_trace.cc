@@ -89,6 +89,11 @@ Result<Trace> TraceInLedger(Database& database, TraceKey key, TimeSpan window, T
   if (key.kind == KeyKind::kAddress && trace.links.empty() && node != key.text) {
     ASSIGN_OR_RETURN(trace, tracer.Follow({KeyKind::kNode, node}));
   }
+  // A workload's name or UID looks like a node's.
+  if (key.kind == KeyKind::kNode && trace.links.empty()) {
+    ASSIGN_OR_RETURN(const std::vector<Run> workloads, LoadRunsOfWorkload(database, key.text));
+    if (!workloads.empty()) return tracer.Follow({KeyKind::kJob, key.text});
+  }
   trace.key = std::move(key);
   return trace;
 }

@@ -81,6 +81,26 @@ Stay StayOf(const Attempt& attempt, std::span<const Clue* const> clues, const At
   return stay;
 }
 
+Stay StayOfRun(const Run& run, const NodeShare& share, Time from, std::optional<Time> to) {
+  const bool pods = !share.pods.empty();
+  const Clue record{.kind = kJobStarted,
+                    .time = from,
+                    .until = from,
+                    .node = share.node,
+                    .job_id = run.job.job_id,
+                    .witness = pods ? Witness::kKubernetes : Witness::kSlurm,
+                    .place = pods ? "pod" : "job record"};
+  return {.job_id = run.job.job_id,
+          .display_id = run.job.display_id,
+          .node = share.node,
+          .run_id = run.id,
+          .attempt = run.attempt,
+          .from = from,
+          .to = to,
+          .end_estimated = run.end_estimated || (share.released && !pods),
+          .evidence = {record}};
+}
+
 // A run starts when its nodes have booted, which is after the logs have it allocated.
 bool SameAttempt(const Stay& logged, const Stay& run) {
   const bool begun = !run.to || logged.from <= *run.to;
@@ -113,25 +133,14 @@ std::vector<Stay> WithRuns(std::vector<Stay> logged, std::span<const Run> runs) 
     const Job& job = run.job;
     if (!job.start) continue;
     for (const NodeShare& share : job.shares) {
-      const std::optional<Time> to = share.released ? share.released : job.end;
-      const Clue record{.kind = kJobStarted,
-                        .time = *job.start,
-                        .until = *job.start,
-                        .node = share.node,
-                        .job_id = job.job_id,
-                        .witness = Witness::kSlurm,
-                        .place = "job record"};
       by_job_and_node.emplace(std::pair<std::string_view, std::string_view>(job.job_id, share.node),
                               stays.size());
-      stays.push_back({.job_id = job.job_id,
-                       .display_id = job.display_id,
-                       .node = share.node,
-                       .run_id = run.id,
-                       .attempt = run.attempt,
-                       .from = *job.start,
-                       .to = to,
-                       .end_estimated = run.end_estimated || share.released,
-                       .evidence = {record}});
+      if (share.pods.empty()) {
+        stays.push_back(StayOfRun(run, share, *job.start, share.released ? share.released : job.end));
+        continue;
+      }
+      for (const auto [from, to] : HeldStretches(share, *HeldSpan(job, Time::max())))
+        stays.push_back(StayOfRun(run, share, from, to == Time::max() ? std::nullopt : std::optional(to)));
     }
   }
   for (Stay& stay : logged) {

@@ -38,7 +38,7 @@ Access::Access(const std::string& data_folder, AccessOptions options, Site site)
     : options_(std::move(options)),
       site_(std::move(site)),
       port_(site_.listen.port),
-      tokens_(data_folder),
+      tokens_(options_.TokenFolder(data_folder)),
       passwords_([path = options_.htpasswd, log = OutcomeLog("reading the users")]() mutable {
         PasswordFile file = ReadPasswordFile(path);
         log.Report(file.soundness);
@@ -50,7 +50,8 @@ Result<std::unique_ptr<Access>> Access::Open(const std::string& data_folder, Acc
                                              Site site) {
   if (!options.htpasswd.empty()) RETURN_IF_ERROR(ReadPasswordFile(options.htpasswd).soundness);
   if (!options.proxy.secret_file.empty()) RETURN_IF_ERROR(CheckProxySecretFile(options.proxy.secret_file));
-  RETURN_IF_ERROR(PrepareTokenFiles(data_folder));
+  RETURN_IF_ERROR(options.token_folder.empty() ? PrepareTokenFiles(data_folder)
+                                               : CheckTokenFiles(options.token_folder));
   // Only a warning, since munged may start after us.
   if (const auto tried = options.munge ? MakeMungeCredential({}, options.munge_socket) : std::string();
       !tried)

@@ -36,6 +36,13 @@ struct AccessOptions {
 
   bool has_users() const { return !htpasswd.empty() || munge || !proxy.addresses.empty(); }
   bool readers_chosen() const { return anonymous || require_token || has_users(); }
+
+  // Someone else keeps the token files there. If empty, the server does, with its data.
+  std::string token_folder;
+
+  const std::string& TokenFolder(const std::string& data_folder) const {
+    return token_folder.empty() ? data_folder : token_folder;
+  }
 };
 
 // Refuses options that contradict each other, and listening beyond loopback with no choice of readers.

@@ -33,6 +33,15 @@ std::string TokenPath(const std::string& data_folder, Role role) {
   return JoinPath(data_folder, TokenFileName(role));
 }
 
+Status CheckTokenFiles(const std::string& folder) {
+  for (const Role role : kRoles) {
+    if (const auto tokens = ReadTokenFile(TokenPath(folder, role)); !tokens)
+      return Invalid("{}; --token-dir must hold agent.token, viewer.token and admin.token",
+                     tokens.error().message);
+  }
+  return {};
+}
+
 Status PrepareTokenFiles(const std::string& data_folder) {
   for (const Role role : kRoles) {
     const std::string path = TokenPath(data_folder, role);

@@ -19,6 +19,9 @@ std::string TokenPath(const std::string& data_folder, Role role);
 // Writes those that are absent, and checks the others.
 Status PrepareTokenFiles(const std::string& data_folder);
 
+// For a folder that someone else keeps, such as a Kubernetes Secret. Nothing is written.
+Status CheckTokenFiles(const std::string& folder);
+
 // Thread-safe.
 class Tokens {
  public:

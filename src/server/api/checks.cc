@@ -33,11 +33,19 @@ struct Wording {
 constexpr Wording kQueue{
     "Slurm", "Tells which jobs hold which nodes.",
     "Run 'scontrol ping' and 'squeue' as the server's user. Jobs and nodes stay as they were last seen.",
-    "If this cluster has Slurm, start the server on its head node, or with --slurm-conf."};
+    "If this cluster has Slurm, start the server on its head node, or with --slurm-conf. For Kubernetes, "
+    "give it --kubernetes or --kubeconfig."};
 constexpr Wording kAccounting{
     "Slurm's accounting", "Tells how jobs ended, also those that came and went between two polls.",
     "Run 'sacct' as the server's user, and check slurmdbd. What was missed is read once it answers.",
     "Set up slurmdbd, or a job that Slurm forgets between two polls is missed."};
+constexpr Wording kKubernetes{"Kubernetes", "Tells which pods hold which nodes.",
+                              "Check that the API server can be reached, and that the server's account may "
+                              "get, list and watch pods and nodes. "
+                              "Jobs and nodes stay as they were last seen."};
+constexpr Wording kPodOwners{
+    "Owners of pods", "Tell which Deployment or JobSet a pod belongs to, and how a Job ended.",
+    "Let the server's account get replicasets and jobs. Until then, pods are grouped by their labels."};
 constexpr Wording kBookkeeping{
     "Ledger and series", "Summarises and judges runs from the samples, and keeps the results.",
     "Check the free space and the rights of the server's --data folder; the server's log has more."};
@@ -123,6 +131,10 @@ Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> on
     check.state = kWaiting;
     check.detail = "Prometheus has no recent series of our agent or of a stock exporter.";
     check.advice = "Check that it scrapes the nodes, and any --prometheus-label or tenant.";
+  } else if (!check.last_success && call.scheduler.kubernetes) {
+    check.state = kWaiting;
+    check.detail = "No agent has sent samples yet.";
+    check.advice = "Check that the agents' DaemonSet has a pod on each node, and read the log of one.";
   } else if (!check.last_success) {
     check.state = kWaiting;
     check.detail = "No agent has sent samples yet.";
@@ -198,7 +210,7 @@ Status AddNodeChecks(const Call& call, std::vector<Check>& checks) {
 }  // namespace
 
 std::vector<Check> RunChecks(const Call& call) {
-  const SchedulerStatus& slurm = call.scheduler;
+  const SchedulerStatus& scheduler = call.scheduler;
   std::vector<Check> checks;
   const SeriesHealth series = call.services.series.health();
   SourceStatus store = call.services.bookkeeper.status();
@@ -209,14 +221,20 @@ std::vector<Check> RunChecks(const Call& call) {
   if (series.remote)
     checks.push_back(CheckOf(kPrometheus, kStore, true, {"", series.last_success, series.error}));
 
-  checks.push_back(CheckOf(kQueue, kSource, slurm.found, {"", slurm.last_success, slurm.error}));
-  if (slurm.found && !slurm.simulated) {
-    checks.push_back(CheckOf(kAccounting, kSource, slurm.accounting,
-                             {"", slurm.accounting_last_success, slurm.accounting_error}));
+  checks.push_back(CheckOf(scheduler.kubernetes ? kKubernetes : kQueue, kSource, scheduler.found,
+                           {"", scheduler.last_success, scheduler.error}));
+  if (scheduler.kubernetes) {
+    checks.push_back(
+        CheckOf(kPodOwners, kSource, true, {"", scheduler.last_success, scheduler.owners_error}));
+  } else if (scheduler.found && !scheduler.simulated) {
+    checks.push_back(CheckOf(kAccounting, kSource, scheduler.accounting,
+                             {"", scheduler.accounting_last_success, scheduler.accounting_error}));
   }
   const std::vector<SourceStatus> cloud = call.services.cloud.status();
   for (const auto& [name, wording] : kCloudSources) {
     const auto found = std::ranges::find(cloud, name, &SourceStatus::name);
+    if (scheduler.kubernetes && found == cloud.end() && (name == "logs" || name == "hyperpod_config"))
+      continue;
     checks.push_back(
         CheckOf(wording, kSource, found != cloud.end(), found != cloud.end() ? *found : SourceStatus()));
   }
@@ -226,7 +244,8 @@ std::vector<Check> RunChecks(const Call& call) {
   }
   AddAlertTargets(call.services.alerter, checks);
   const std::optional<SourceStatus> scaling = call.services.scaling.status();
-  checks.push_back(CheckOf(kScalingPolicy, kOutput, scaling.has_value(), scaling.value_or(SourceStatus())));
+  if (!scheduler.kubernetes)
+    checks.push_back(CheckOf(kScalingPolicy, kOutput, scaling.has_value(), scaling.value_or(SourceStatus())));
   std::ranges::stable_sort(checks, {},
                            [](const Check& check) { return std::pair(check.role, check.state == kOff); });
   return checks;

@@ -93,6 +93,7 @@ Json TenancyJson(const Tenancy& tenancy, const Link& link, const TenancyCost& co
 
 Json RightSizeJson(const RightSize& size) {
   return {{"sbatch_flags", size.sbatch_flags},
+          {"pod_requests", size.pod_requests},
           {"ask_for_more", size.ask_for_more},
           {"cpus", ToJson(size.cpus)},
           {"memory_bytes", ToJson(size.memory_bytes)},

@@ -2,6 +2,7 @@
 
 #include "server/api/json.h"
 #include "server/api/own_jobs.h"
+#include "store/ledger/clue_table.h"
 #include "store/ledger/finding_table.h"
 #include "store/ledger/run_table.h"
 
@@ -46,6 +47,17 @@ Result<std::vector<PresentNode>> LoadPresentNodes(const Call& call) {
 
 const SchedulerNode* CurrentState(const NodeRecord& record, const Call& call) {
   return record.listed && record.scheduler && call.scheduler.current ? &*record.scheduler : nullptr;
+}
+
+Instance LatestInstance(const NodeRecord& record, const Call& call) {
+  Instance instance = record.instances.empty() ? Instance() : record.instances.front().what;
+  if (!call.scheduler.kubernetes || !instance.instance_id.empty()) return instance;
+  const auto sighting = call.services.ledger.Read(
+      [&](Database& database) { return LoadLastSighting(database, record.name, Witness::kKubernetes); });
+  if (!sighting || !*sighting) return instance;
+  instance.instance_id = (*sighting)->instance_id;
+  instance.instance_type = (*sighting)->instance_type;
+  return instance;
 }
 
 std::string StateText(const NodeRecord& record, const Call& call) {

@@ -32,6 +32,9 @@ Result<std::vector<PresentNode>> LoadPresentNodes(const Call& call);
 // What the scheduler says of the node now. Null while it cannot be asked, and if it does not list the node.
 const SchedulerNode* CurrentState(const NodeRecord& record, const Call& call);
 
+// By its agent, or else by Kubernetes.
+Instance LatestInstance(const NodeRecord& record, const Call& call);
+
 // Like "IDLE+DRAIN". UNKNOWN while the scheduler cannot be asked, and empty if it does not list the node.
 std::string StateText(const NodeRecord& record, const Call& call);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <set>
 #include "base/text.h"
 #include "history/concerned.h"
 #include "history/job_lookup.h"
@@ -84,16 +85,34 @@ std::unexpected<Error> NoSuchJob(const Call& call) {
   std::string why =
       "it may be too new for the server's last poll, or have ended before the server first ran; 'fleetlens "
       "import' loads those";
-  if (const auto [array, task] = Cut(call.key, "_"); !task.empty()) {
+  if (call.scheduler.kubernetes) {
+    why =
+        "write it as NAMESPACE/NAME; it may also be too new for the server's last poll, a system pod, or "
+        "deleted before the server first ran";
+  } else if (const auto [array, task] = Cut(call.key, "_"); !task.empty()) {
     why = fmt::format(
         "see 'fleetlens job {}'; Slurm keeps no record of a task that is cancelled while it waits", array);
   }
-  if (!call.scheduler.found) why = "the server has found no Slurm; start it with --slurm-conf";
-  if (!call.scheduler.error.empty()) why = "Slurm cannot be read: " + call.scheduler.error;
+  if (!call.scheduler.found)
+    why = "the server has found no Slurm; start it with --slurm-conf or --kubernetes";
+  if (!call.scheduler.error.empty())
+    why = fmt::format("{} cannot be read: {}", call.scheduler.name(), call.scheduler.error);
   if (!call.only_user.empty())
     return Fail(ErrorCode::kNotFound, "job {} is not among those of {}, which alone you may see", call.key,
                 call.only_user);
   return Fail(ErrorCode::kNotFound, "job {} is not in the ledger; {}", call.key, why);
+}
+
+Status CheckOneNamespace(std::span<const Run> runs, const std::string& key) {
+  constexpr size_t kMostNamed = 5;
+  std::set<std::string> ids;
+  for (const Run& run : runs) {
+    if (!run.job.kind.empty() && run.job.name == key && ids.size() < kMostNamed)
+      ids.insert(run.job.display_id);
+  }
+  if (ids.size() < 2) return {};
+  return Invalid("several namespaces have a '{}'; name one, like {}", key,
+                 Join(std::vector(ids.begin(), ids.end()), " or "));
 }
 
 void DropTimelines(Summary& summary) {
@@ -165,6 +184,7 @@ Result<HttpResponse> GetJob(const Call& call) {
                    services.ledger.Read([&](Database& database) { return FindRuns(database, call.key); }));
   KeepOwn(call, runs);
   if (runs.empty()) return NoSuchJob(call);
+  RETURN_IF_ERROR(CheckOneNamespace(runs, call.key));
 
   const size_t omitted = runs.size() - std::min(runs.size(), kMostReportedRuns);
   runs.erase(runs.begin(), runs.begin() + static_cast<ptrdiff_t>(omitted));

@@ -40,7 +40,7 @@ Result<Json> NodeJson(const NodeRecord& record, const LatestReadings& latest,
   const auto last = [&](auto SchedulerNode::* field) {
     return record.scheduler ? ToJson(*record.scheduler.*field) : Json();
   };
-  const Instance instance = record.instances.empty() ? Instance() : record.instances.front().what;
+  const Instance instance = LatestInstance(record, call);
   const auto seen = std::max(latest.time, record.last_report);
   const int accelerators =
       std::max(record.scheduler ? record.scheduler->gpus : 0, static_cast<int>(latest.devices.size()));

@@ -17,6 +17,7 @@ using enum Signal;
 struct Accelerator {
   Device device;
   LatestValues values;
+  std::vector<std::string> pods;
 };
 
 struct Totals {
@@ -40,12 +41,31 @@ std::vector<Accelerator> AcceleratorsOf(const NodeRecord& record, std::span<cons
   return all;
 }
 
+// Notes in each accelerator the pods that it had at the node's latest sample.
+Status AddPodsOfDevices(const PresentNode& node, Time latest, const SeriesSource& source,
+                        std::span<Accelerator> all) {
+  if (all.empty() || node.tenants.empty() || node.tenants.front().share.pods.empty()) return {};
+  const SeriesQuery query{
+      .nodes = node.record.hosts, .signals = {Signal::kDevicePod}, .span = {latest - 1min, latest + 1ms}};
+  return source.Read(query, [&](const Series& series) {
+    for (Accelerator& one : all) {
+      if (one.device.id == series.subject) one.pods.push_back(PodNameOf(series));
+    }
+  });
+}
+
 // Null unless the scheduler leaves no doubt. Several jobs may hold shards of one.
-Json HolderJson(const PresentNode& node, const Device& device, size_t devices) {
+Json HolderJson(const PresentNode& node, const Accelerator& accelerator, size_t devices) {
+  const Device& device = accelerator.device;
+  const auto has_it = [&](const Pod& pod) {
+    return !pod.end && std::ranges::count(accelerator.pods, pod.name) > 0;
+  };
   std::vector<std::string_view> holders;
   for (const auto& [display_id, name, user, share] : node.tenants) {
     const bool holds_all = share.gpus > 0 ? share.gpus >= static_cast<int>(devices) : share.whole;
-    if (holds_all || std::ranges::count(share.grants, device.scheduler_index, &GpuGrant::index) > 0)
+    const bool in_doubt = std::ranges::any_of(share.pods, [](const Pod& pod) { return pod.end.has_value(); });
+    if ((holds_all && !in_doubt) || std::ranges::any_of(share.pods, has_it) ||
+        std::ranges::count(share.grants, device.scheduler_index, &GpuGrant::index) > 0)
       holders.push_back(display_id);
   }
   return holders.size() == 1 ? Json(holders.front()) : Json();
@@ -66,17 +86,16 @@ Json DevicesJson(const PresentNode& node, std::span<const Accelerator> all) {
   const auto column = [&](Signal signal) {
     return ToArray(all, [&](const Accelerator& one) { return ToJson(ValueOf(one.values, signal)); });
   };
-  return {
-      {"index", ToArray(all, [](const Accelerator& one) { return ToJson(one.device.index); })},
-      {"job", ToArray(all, [&](const Accelerator& one) { return HolderJson(node, one.device, all.size()); })},
-      {"severity", ToArray(all, [&](const Accelerator& one) { return SeverityJson(node, one.device); })},
-      {"utilization", column(kDeviceUtilization)},
-      {"temperature_celsius", column(kDeviceTemperature)},
-      {"power_watts", column(kDevicePower)},
-      {"power_limit_watts", column(kDevicePowerLimit)},
-      {"memory_used_bytes", column(kDeviceMemoryUsed)},
-      {"memory_total_bytes",
-       ToArray(all, [](const Accelerator& one) { return ToJson(MemoryTotalOf(one.values)); })}};
+  return {{"index", ToArray(all, [](const Accelerator& one) { return ToJson(one.device.index); })},
+          {"job", ToArray(all, [&](const Accelerator& one) { return HolderJson(node, one, all.size()); })},
+          {"severity", ToArray(all, [&](const Accelerator& one) { return SeverityJson(node, one.device); })},
+          {"utilization", column(kDeviceUtilization)},
+          {"temperature_celsius", column(kDeviceTemperature)},
+          {"power_watts", column(kDevicePower)},
+          {"power_limit_watts", column(kDevicePowerLimit)},
+          {"memory_used_bytes", column(kDeviceMemoryUsed)},
+          {"memory_total_bytes",
+           ToArray(all, [](const Accelerator& one) { return ToJson(MemoryTotalOf(one.values)); })}};
 }
 
 void Count(const SchedulerNode* current, std::span<const Accelerator> all, Totals& totals) {
@@ -87,7 +106,7 @@ void Count(const SchedulerNode* current, std::span<const Accelerator> all, Total
     totals.allocated =
         totals.allocated.value_or(0) + (current->gpus > 0 ? current->gpus_allocated : with_node);
   }
-  for (const auto& [device, values] : all) {
+  for (const auto& [device, values, pods] : all) {
     if (const auto utilization = ValueOf(values, kDeviceUtilization))
       totals.utilization = {totals.utilization.amount + *utilization, totals.utilization.seconds + 1};
     // A MIG instance reports its whole board's power.
@@ -101,7 +120,7 @@ Json NodeJson(const PresentNode& node, const LatestReadings& latest,
               std::span<const Accelerator> accelerators, const Call& call) {
   const NodeRecord& record = node.record;
   const SchedulerNode* current = CurrentState(record, call);
-  const Instance instance = record.instances.empty() ? Instance() : record.instances.front().what;
+  const Instance instance = LatestInstance(record, call);
   const auto busy_cores = ValueOf(latest.node, kNodeCpuTime);
   const int cpus = record.scheduler ? record.scheduler->cpus : 0;
   return {{"name", record.name},
@@ -138,8 +157,9 @@ Result<HttpResponse> GetOverview(const Call& call) {
   for (size_t i = 0; i < nodes.size(); ++i) {
     const NodeRecord& record = nodes[i].record;
     ASSIGN_OR_RETURN(LatestReadings latest, ReadLatest(record.hosts, call.services.series, call.now));
-    const std::vector<Accelerator> accelerators =
-        AcceleratorsOf(record, devices[i], std::move(latest.devices));
+    std::vector<Accelerator> accelerators = AcceleratorsOf(record, devices[i], std::move(latest.devices));
+    if (latest.time)
+      RETURN_IF_ERROR(AddPodsOfDevices(nodes[i], *latest.time, call.services.series, accelerators));
     totals.reporting += latest.time ? 1 : 0;
     Count(CurrentState(record, call), accelerators, totals);
     items.push_back(NodeJson(nodes[i], latest, accelerators, call));

@@ -68,6 +68,7 @@ Status KeepOwn(const Call& call, std::vector<Series>& series) {
   return WithOwnRuns(call, [&](const RunNames& own) {
     std::erase_if(series, [&](const Series& one) {
       if (one.signal == Signal::kDeviceJob) return !own.jobs.contains(one.details.at(0));
+      if (one.signal == Signal::kDevicePod) return !own.jobs.contains(PodNameOf(one));
       return FindSignal(one.signal)->subject == Subject::kJob && !own.jobs.contains(one.subject);
     });
   });

@@ -2,6 +2,7 @@
 
 #include "analysis/outcome.h"
 #include "base/hostlist.h"
+#include "base/text.h"
 #include "server/api/cloud_json.h"
 #include "server/api/finding_json.h"
 #include "server/api/json.h"
@@ -41,6 +42,7 @@ Json SchedulerFields(const Run& run, const SchedulerStatus& scheduler, Time now)
           {"job_id", job.job_id},
           {"display_id", job.display_id},
           {"attempt", run.attempt},
+          {"kind", ToJson(job.kind)},
           {"name", job.name},
           {"user", ToJson(job.user)},
           {"account", ToJson(job.account)},
@@ -116,6 +118,32 @@ void AddTraffic(const Summary& summary, Json& json) {
       TrafficJson("read", summary.lustre_read_bytes, "written", summary.lustre_written_bytes, scope);
 }
 
+// The latest, oldest first.
+void AddPodFields(const Job& job, Json& json) {
+  constexpr size_t kMostPods = 1000;
+  std::vector<std::pair<const Pod*, std::string_view>> pods;
+  for (const NodeShare& share : job.shares) {
+    for (const Pod& pod : share.pods) pods.emplace_back(&pod, share.node);
+  }
+  std::ranges::sort(pods, {}, [](const auto& one) { return std::tie(one.first->start, one.first->name); });
+  json["pod_count"] = job.kind.empty() ? Json() : Json(pods.size());
+  json["pods"] = Json::array();
+  for (const auto& [pod, node] : std::span(pods).last(std::min(pods.size(), kMostPods))) {
+    json["pods"].push_back({{"name", Cut(pod->name, "/").second},
+                            {"uid", pod->uid},
+                            {"node", node},
+                            {"state", pod->state},
+                            {"reason", ToJson(pod->reason)},
+                            {"exit_code", ToJson(pod->exit_code)},
+                            {"oom_kills", pod->oom_kills},
+                            {"start", ToJson(pod->start)},
+                            {"end", ToJson(pod->end)},
+                            {"cpus", pod->requests.cpus},
+                            {"memory_bytes", ToJson(pod->requests.memory_bytes)},
+                            {"accelerators", ToJson(pod->requests.accelerators)}});
+  }
+}
+
 Json TimelineJson(const Summary& summary) {
   return {{"step_seconds", ToJson(summary.timeline_step)},
           {"cpu_cores", MeansJson(summary.cpu.cores)},
@@ -174,6 +202,7 @@ Json ReportedRunJson(const RunReport& report, const SchedulerStatus& scheduler, 
                 {"coverage", ToJson(node.coverage)},
                 {"released", ToJson(node.released)}};
   });
+  AddPodFields(job, json);
   AddCloudFields(report, json);
   json["findings"] = ToArray(report.findings, FindingJson);
   json["hardware_involved"] = ToJson(report.hardware_involved);
@@ -188,6 +217,7 @@ Json DeviceKindJson(const Device& device) {
 
 Json SchedulerJson(const SchedulerStatus& scheduler) {
   return {{"found", scheduler.found},
+          {"kind", scheduler.kubernetes ? "kubernetes" : "slurm"},
           {"current", scheduler.current},
           {"simulated", scheduler.simulated},
           {"last_success", ToJson(scheduler.last_success)},

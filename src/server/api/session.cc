@@ -10,14 +10,16 @@ namespace {
 
 constexpr int64_t kLargestLogin = 4 * kKiB;
 
-HttpResponse SessionReply(const Caller& caller, const Access& access, std::string_view refusal = {}) {
+HttpResponse SessionReply(const Caller& caller, const Access& access, Time now,
+                          std::string_view refusal = {}) {
   std::string_view role;
   if (caller.Has(Right::kRead)) role = caller.Has(Right::kAdminister) ? "admin" : "viewer";
   JsonObject session = JsonObject()
                            .AddOrNull("user", caller.user)
                            .AddOrNull("role", role)
                            .Add("login", !access.options().htpasswd.empty())
-                           .Add("own_jobs_only", caller.own_jobs_only);
+                           .Add("own_jobs_only", caller.own_jobs_only)
+                           .AddOrNull("time", std::optional(now));
   if (!refusal.empty()) session.Add("refusal", refusal);
   return {200, {{"content-type", "application/json"}}, session.Text() + "\n"};
 }
@@ -39,7 +41,8 @@ Result<HttpResponse> GetSession(const Call& call) {
   Access& access = call.services.access;
   const Result<Caller> caller = access.Identify(call.request, call.scheduler.private_data, call.now);
   if (!caller && caller.error().code != ErrorCode::kDenied) return std::unexpected(caller.error());
-  return caller ? SessionReply(*caller, access) : SessionReply({}, access, caller.error().message);
+  return caller ? SessionReply(*caller, access, call.now)
+                : SessionReply({}, access, call.now, caller.error().message);
 }
 
 Result<HttpResponse> PostLogin(const Call& call) {
@@ -47,7 +50,7 @@ Result<HttpResponse> PostLogin(const Call& call) {
   Access& access = call.services.access;
   const Granted<Login> login = access.LogIn(call.request, credentials, call.scheduler.private_data, call.now);
   if (!login) return login.error();
-  HttpResponse reply = SessionReply(login->caller, access);
+  HttpResponse reply = SessionReply(login->caller, access, call.now);
   reply.headers.emplace_back("set-cookie", login->cookie);
   return reply;
 }

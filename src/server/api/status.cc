@@ -26,10 +26,14 @@ Result<HttpResponse> GetStatus(const Call& call) {
   Json samples;
   for (const auto& [outcome, count] : CountsByOutcome(call.services.receiver.counts()))
     samples[std::string(outcome)] = count;
+  Json clocks = Json::array();
+  for (const auto& [node, offset] : call.services.receiver.clocks(call.now))
+    clocks.push_back({{"node", node}, {"ahead_seconds", Seconds(offset.ahead)}});
   return JsonReply({{"version", Version()},
                     {"cluster", ToJson(call.scheduler.cluster)},
                     {"scheduler", SchedulerJson(call.scheduler)},
                     {"samples", std::move(samples)},
+                    {"clocks", std::move(clocks)},
                     {"checks", ToArray(RunChecks(call), CheckJson)},
                     {"sources", ToArray(call.services.cloud.status(), [](const SourceStatus& source) {
                        return Json{{"name", source.name},

@@ -20,8 +20,10 @@ Result<HttpResponse> GetTrace(const Call& call) {
   }));
   RETURN_IF_ERROR(KeepOwn(call, answer.trace));
   if (answer.trace.links.empty() && answer.trace.launch_failures.empty()) {
-    return Fail(ErrorCode::kNotFound, "{}; for older history, use --logs, --log-group or 'fleetlens import'",
-                ExplainNoTrace(answer));
+    return Fail(ErrorCode::kNotFound, "{}; {}", ExplainNoTrace(answer),
+                call.scheduler.kubernetes
+                    ? "write a workload or a pod as NAMESPACE/NAME"
+                    : "for older history, use --logs, --log-group or 'fleetlens import'");
   }
 
   if (metrics) {

@@ -35,11 +35,13 @@ constexpr Metric kRunGpu =
     Gauge("fleetlens_run_gpu_info", "1 for each GPU or MIG instance that the job holds.");
 constexpr Metric kRunNeuronCore =
     Gauge("fleetlens_run_neuroncore_info", "1 for each NeuronCore that the job holds.");
+constexpr Metric kRunPod = Gauge("fleetlens_run_pod_info", "1 for each pod that the job has on a node.");
 
-// A node that a run holds, or one of its devices.
+// A node that a run holds, or one of its devices or pods there.
 struct Holding {
   std::string_view node;
   std::string device;  // As Device::id. Empty for the node itself.
+  const Pod* pod = nullptr;
 };
 
 std::optional<int> AcceleratorCount(const ListedRun& listed) {
@@ -106,9 +108,12 @@ void AddRunCost(const Job& job, const ClusterSnapshot& snapshot, const PriceList
   }
   const RunCost cost = CostOf(job, tenancies, prices);
   if (!cost.amount) return;
+  // The share of a node changes with the pods on it.
+  for (Tenancy& tenancy : tenancies) tenancy.span = {held.to - 1ms, held.to};
+  const RunCost present = CostOf(job, tenancies, prices);
   double hourly = 0;
   for (size_t i = 0; i < tenancies.size(); ++i) {
-    if (!tenancies[i].share.released) hourly += *cost.parts[i].share * *cost.parts[i].hourly_price;
+    if (!tenancies[i].share.released) hourly += *present.parts[i].share * *present.parts[i].hourly_price;
   }
   out.Add(kRunCost, {{"job_id", job.job_id}, {"currency", prices.currency}}, *cost.amount);
   out.Add(kRunCostPerHour, {{"job_id", job.job_id}, {"currency", prices.currency}}, hourly);
@@ -120,6 +125,9 @@ std::vector<Holding> HoldingsOf(const Job& job, const ClusterSnapshot& snapshot)
   for (const NodeShare& share : job.shares) {
     if (share.released) continue;
     holdings.push_back({share.node});
+    for (const Pod& pod : share.pods) {
+      if (!pod.end) holdings.push_back({share.node, "", &pod});
+    }
     const auto found = snapshot.nodes.find(share.node);
     if (found == snapshot.nodes.end()) continue;
     NodeUsage node;
@@ -134,7 +142,16 @@ std::vector<Holding> HoldingsOf(const Job& job, const ClusterSnapshot& snapshot)
 // Under the labels of the exporters' own series, so that they join.
 void AddHolding(std::string_view job_id, const Holding& holding, MetricSet& out) {
   std::string_view device = holding.device;
-  if (device.empty()) {
+  if (holding.pod != nullptr) {
+    const auto [space, name] = Cut(holding.pod->name, "/");
+    out.Add(kRunPod,
+            {{"job_id", job_id},
+             {"node", holding.node},
+             {"namespace", space},
+             {"pod", name},
+             {"uid", holding.pod->uid}},
+            1);
+  } else if (device.empty()) {
     out.Add(kRunNode, {{"job_id", job_id}, {"node", holding.node}}, 1);
   } else if (ConsumePrefix(device, kNeuronCorePrefix)) {
     out.Add(kRunNeuronCore, {{"job_id", job_id}, {"node", holding.node}, {"neuroncore", device}}, 1);

@@ -12,9 +12,10 @@ namespace {
 
 constexpr Metric kSamples =
     Counter("fleetlens_received_samples_total", "Samples that came by remote write, by outcome.");
-constexpr Metric kSchedulerUp = Gauge("fleetlens_scheduler_up", "Whether the last poll of Slurm succeeded.");
-constexpr Metric kSchedulerTime =
-    Gauge("fleetlens_scheduler_last_success_timestamp_seconds", "When a poll of Slurm last succeeded.");
+constexpr Metric kSchedulerUp =
+    Gauge("fleetlens_scheduler_up", "Whether the last poll of the scheduler succeeded.");
+constexpr Metric kSchedulerTime = Gauge("fleetlens_scheduler_last_success_timestamp_seconds",
+                                        "When a poll of the scheduler last succeeded.");
 
 void AddSchedulerMetrics(const SchedulerStatus& scheduler, MetricSet& out) {
   if (scheduler.found) out.Add(kSchedulerUp, scheduler.current ? 1 : 0);

@@ -18,7 +18,8 @@ std::optional<Finding> JudgeScheduler(const Sitting& sitting, const Finding* sto
   if (stored == nullptr && sitting.now - since < rules.unreachable_for) return std::nullopt;
   // The first poll after a restart is under way.
   if (stored != nullptr && scheduler.error.empty()) return *stored;
-  return SchedulerUnreachable(scheduler.error, {stored != nullptr ? stored->span.from : since, sitting.now});
+  return SchedulerUnreachable(scheduler.error, {stored != nullptr ? stored->span.from : since, sitting.now},
+                              scheduler.kubernetes);
 }
 
 std::optional<Finding> JudgeSeriesSource(const Sitting& sitting, const Finding* stored,

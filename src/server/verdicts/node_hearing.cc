@@ -164,7 +164,8 @@ class Hearing {
     if (listed_ == nullptr || (stored == nullptr && IsRebooting(*listed_))) return;
     const Time since =
         stored != nullptr ? stored->span.from : std::min(now_, scheduler.last_success.value_or(now_));
-    if (auto finding = NodeDown(*listed_, {since, now_})) AddOfLatestInstance(*std::move(finding), stored);
+    if (auto finding = NodeDown(*listed_, {since, now_}, scheduler.kubernetes))
+      AddOfLatestInstance(*std::move(finding), stored);
   }
 
   const NodeCourt& court_;

@@ -94,11 +94,18 @@ Result<bool> SaveClue(Database& database, const Clue& clue) {
   return true;
 }
 
+constexpr const char* kLastSighting =
+    "node = ? AND kind = 2 AND witness = ? ORDER BY time + utc_offset DESC LIMIT 1";
+
+Result<std::optional<Clue>> LoadLastSighting(Database& database, std::string_view node, Witness witness) {
+  ASSIGN_OR_RETURN(const auto last,
+                   SelectStored(database, kLastSighting, {node, std::to_underlying(witness)}));
+  return last.empty() ? std::nullopt : std::optional(last.front().second);
+}
+
 Status SaveSighting(Database& database, const Clue& clue) {
-  ASSIGN_OR_RETURN(
-      const auto last,
-      SelectStored(database, "node = ? AND kind = 2 AND witness = ? ORDER BY time + utc_offset DESC LIMIT 1",
-                   {clue.node, std::to_underlying(clue.witness)}));
+  ASSIGN_OR_RETURN(const auto last,
+                   SelectStored(database, kLastSighting, {clue.node, std::to_underlying(clue.witness)}));
   if (last.empty() || last.front().second.instance_id != clue.instance_id) {
     RETURN_IF_ERROR(SaveClue(database, clue));
     return {};

@@ -17,6 +17,7 @@ Result<bool> SaveClue(Database& database, const Clue& clue);
 // For a kSeen clue from a source that is polled: it lengthens the source's last clue about the node if that
 // has the same instance, and is saved as a new one if not.
 Status SaveSighting(Database& database, const Clue& clue);
+Result<std::optional<Clue>> LoadLastSighting(Database& database, std::string_view node, Witness witness);
 
 // The ledger's clues, and the agents' observations as clues, for the length of one transaction.
 class LedgerClues final : public ClueSource {

@@ -18,12 +18,15 @@ struct Finder {
 constexpr auto kFinders = std::to_array<Finder>({
     // Indexes find ids, but names have to be read one by one, so only those of the latest runs are.
     {MatchKind::kJob, R"(
-        SELECT iif(?1 IN (job_id, group_id), ?1, iif(instr(display_id, '['), group_id, display_id)) AS text,
-               name || ' of ' || user || ', ' || lower(state) AS detail, max(listed_time) AS time
+        SELECT iif(?1 IN (job_id, group_id) AND (kind = '' OR ?1 = group_id), ?1, iif(instr(display_id, '['), group_id, display_id)) AS text,
+               iif(kind = '', name, kind) || ' of ' || user || ', ' || lower(state) AS detail, max(listed_time) AS time
         FROM runs WHERE ?3 IN ('', user) AND id IN (
           SELECT id FROM runs WHERE job_id = ?1
           UNION SELECT id FROM runs
             WHERE group_id = CAST(CAST(?1 AS INTEGER) AS TEXT) AND ?1 IN (group_id, display_id)
+          UNION SELECT id FROM runs WHERE kind != '' AND display_id = ?1
+          UNION SELECT id FROM runs WHERE kind != '' AND name = ?1
+          UNION SELECT run_id FROM run_pods WHERE uid = ?1 OR name = ?1
           UNION SELECT id FROM runs WHERE id > (SELECT max(id) FROM runs) - 20000
             AND (display_id LIKE ?2 ESCAPE '\' OR name LIKE '%' || ?2 ESCAPE '\'))
         GROUP BY text ORDER BY text = ?1 DESC, time DESC)"},

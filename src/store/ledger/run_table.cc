@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "store/ledger/pod_table.h"
 #include "store/ledger/stale_hours.h"
 #include "store/ledger/usage_table.h"
 
@@ -14,14 +15,14 @@ namespace {
 constexpr std::string_view kColumns =
     "attempt, end_estimated, cluster, job_id, display_id, group_id, sluid, restarts, name, user, account, "
     "partition, qos, state, reason, exit_code, signal, submit_time, start_time, end_time, time_limit, cpus, "
-    "memory_bytes, gpus, node_count, suspended, phase";
+    "memory_bytes, gpus, node_count, suspended, kind, phase";
 
 auto FieldsBeforePhase(auto& run) {
   auto& job = run.job;
   return std::tie(run.attempt, run.end_estimated, job.cluster, job.job_id, job.display_id, job.group_id,
                   job.sluid, job.restarts, job.name, job.user, job.account, job.partition, job.qos, job.state,
                   job.reason, job.exit_code, job.signal, job.submit, job.start, job.end, job.time_limit,
-                  job.cpus, job.memory_bytes, job.gpus, job.node_count, job.suspended);
+                  job.cpus, job.memory_bytes, job.gpus, job.node_count, job.suspended, job.kind);
 }
 
 std::string Placeholders() { return Join(std::vector<std::string>(Split(kColumns, ",").size(), "?"), ","); }
@@ -59,6 +60,7 @@ Result<std::vector<Run>> LoadRuns(Database& database, std::string_view condition
                             "SELECT node, aliases, cpus, memory_bytes, gpus, whole, released, grants "
                             "FROM run_nodes WHERE run_id = ? ORDER BY position",
                             {run.id}, ToShare));
+    RETURN_IF_ERROR(LoadPods(database, run.id, run.job));
   }
   return runs;
 }
@@ -85,12 +87,15 @@ Status SaveShares(Database& database, int64_t id, const Job& job) {
 }
 
 // From when usage that was worked out for `before` does not hold for `after`.
-std::optional<Time> OutdatedFrom(const Job& before, const Job& after) {
+std::optional<Time> OutdatedFrom(const Job& before, const Job& after, std::optional<Time> pods_changed) {
   if (!after.start) return std::nullopt;
-  if (before.start != after.start || before.shares != after.shares || before.sluid != after.sluid)
+  // A workload's shares change with its pods, which leaves what came before as it was.
+  if (before.start != after.start || (after.kind.empty() && before.shares != after.shares) ||
+      before.sluid != after.sluid)
     return after.start;
-  if (before.end == after.end) return std::nullopt;
-  return std::min(before.end.value_or(Time::max()), after.end.value_or(Time::max()));
+  if (before.end == after.end) return pods_changed;
+  return std::min({before.end.value_or(Time::max()), after.end.value_or(Time::max()),
+                   pods_changed.value_or(Time::max())});
 }
 
 }  // namespace
@@ -113,7 +118,8 @@ Result<int64_t> SaveRun(Database& database, const Run& run) {
     parameters.emplace_back(run.id);
     RETURN_IF_ERROR(database.Execute(kUpdate, parameters));
   }
-  if (const auto from = OutdatedFrom(before.job, run.job)) {
+  ASSIGN_OR_RETURN(const auto pods_changed, SavePods(database, before.id, before.job, run.job));
+  if (const auto from = OutdatedFrom(before.job, run.job, pods_changed)) {
     RETURN_IF_ERROR(SaveShares(database, before.id, run.job));
     RETURN_IF_ERROR(MarkRunStale(database, before.id, *from));
     RETURN_IF_ERROR(MarkHoursStale(database, before.job, run.job, *from));
@@ -137,6 +143,7 @@ Result<Run> LoadRunOnNode(Database& database, int64_t id, std::string_view node)
                           "SELECT node, aliases, cpus, memory_bytes, gpus, whole, released, grants "
                           "FROM run_nodes WHERE run_id = ? AND node = ?",
                           {id, node}, ToShare));
+  RETURN_IF_ERROR(LoadPods(database, id, job));
   RETURN_IF_ERROR(database.Query(
       "SELECT max(position) + 1 FROM run_nodes WHERE run_id = ?", {id},
       [&](SqlRow& row) { job.node_count = std::max(job.node_count.value_or(0), row.Get<int>()); }));
@@ -157,6 +164,16 @@ Result<std::vector<Run>> LoadRunsOfTask(Database& database, std::string_view gro
                   {group_id, display_id});
 }
 
+Result<std::vector<Run>> LoadRunsOfWorkload(Database& database, std::string_view key) {
+  ASSIGN_OR_RETURN(auto runs, LoadRuns(database, R"(kind != '' AND id IN (
+      SELECT id FROM runs WHERE job_id = ?1 OR group_id = ?1
+      UNION SELECT id FROM runs WHERE kind != '' AND display_id = ?1
+      UNION SELECT id FROM runs WHERE kind != '' AND name = ?1))",
+                                       {key}));
+  if (!runs.empty()) return runs;
+  return LoadRuns(database, "id IN (SELECT run_id FROM run_pods WHERE uid = ?1 OR name = ?1)", {key});
+}
+
 Result<std::vector<Run>> LoadActiveRuns(Database& database) {
   return LoadRuns(
       database,
@@ -165,11 +182,14 @@ Result<std::vector<Run>> LoadActiveRuns(Database& database) {
 
 Result<RunNames> LoadRunNames(Database& database, std::string_view user) {
   RunNames names;
-  RETURN_IF_ERROR(database.Query("SELECT id, job_id, display_id, group_id, sluid FROM runs WHERE user = ?",
-                                 {user}, [&](SqlRow& row) {
-                                   names.runs.insert(row.Get<int64_t>());
-                                   for (int i = 0; i < 4; ++i) names.jobs.insert(row.Get<std::string>());
-                                 }));
+  RETURN_IF_ERROR(database.Query(
+      "SELECT id, job_id, display_id, group_id, sluid, iif(kind = '', '', name) FROM runs WHERE user = ?1 "
+      "UNION ALL SELECT id, uid, run_pods.name, '', '', '' FROM runs JOIN run_pods ON run_id = id WHERE user "
+      "= ?1",
+      {user}, [&](SqlRow& row) {
+        names.runs.insert(row.Get<int64_t>());
+        for (int i = 0; i < 5; ++i) names.jobs.insert(row.Get<std::string>());
+      }));
   names.jobs.erase("");
   return names;
 }

@@ -30,13 +30,18 @@ Result<std::vector<Run>> LoadRunsOfGroup(Database& database, std::string_view gr
 Result<std::vector<Run>> LoadRunsOfTask(Database& database, std::string_view group_id,
                                         std::string_view display_id);
 
+// Those of Kubernetes, by the owner's UID, "NAMESPACE/NAME", or the name alone, which several namespaces may
+// have. Failing those, by a pod's UID or "NAMESPACE/NAME".
+Result<std::vector<Run>> LoadRunsOfWorkload(Database& database, std::string_view key);
+
 // Those that hold nodes now.
 Result<std::vector<Run>> LoadActiveRuns(Database& database);
 
 // All that a user's runs go by.
 struct RunNames {
   std::set<int64_t> runs;
-  std::set<std::string, std::less<>> jobs;  // Raw, display and group ids, and SLUIDs.
+  std::set<std::string, std::less<>>
+      jobs;  // Raw, display and group ids, SLUIDs, and the names and UIDs of workloads and pods.
 };
 
 Result<RunNames> LoadRunNames(Database& database, std::string_view user);

@@ -9,14 +9,15 @@
 #include "store/ledger/migrations/5_waste.h"
 #include "store/ledger/migrations/6_history.h"
 #include "store/ledger/migrations/7_stock_hosts.h"
+#include "store/ledger/migrations/8_pods.h"
 
 namespace fleetlens {
 
 const Schema& LedgerSchema() {
   // Times are milliseconds since the epoch. To change the schema, append a script: never edit one.
   static constexpr std::array kMigrations = {
-      migrations::kRuns,  migrations::kClues,   migrations::kFindings,  migrations::kAlerts,
-      migrations::kWaste, migrations::kHistory, migrations::kStockHosts};
+      migrations::kRuns,  migrations::kClues,   migrations::kFindings,   migrations::kAlerts,
+      migrations::kWaste, migrations::kHistory, migrations::kStockHosts, migrations::kPods};
   static constexpr Schema kSchema{.application_id = 0x464c4c47, .migrations = kMigrations};  // "FLLG"
   return kSchema;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -50,6 +51,12 @@ bool MakeKey(const SignalRow& row, const WrittenSeries& series, std::string& key
   return key.size() <= kLongestKey && IsValidUtf8(key);
 }
 
+// Each container that shares a device gets an equal part of its figure. The rounding keeps 100 / 11 * 11 in
+// range.
+double WholeFigure(const SignalRow& row, double part, int sharers) {
+  return sharers == 1 ? part : std::round(part * sharers / row.precision) * row.precision;
+}
+
 // Keeps the first two that differ.
 void AddCluster(std::vector<std::string>& clusters, std::string_view cluster) {
   if (!cluster.empty() && clusters.size() < 2 && std::ranges::count(clusters, cluster) == 0)
@@ -77,13 +84,21 @@ void BatchBuilder::Add(const WrittenSeries& series) {
     return;
   }
   const std::string_view node = NodeOf(series);
-  if (node.empty() || node.size() > kLongestNodeName || !IsValidUtf8(node) || !MakeKey(*row, series, key_)) {
+  const std::string_view shared_by = series.Find("shared_by");
+  const int sharers = shared_by.empty() ? 1 : ParseNumber<int>(shared_by).value_or(0);
+  if (sharers < 1 || node.empty() || node.size() > kLongestNodeName || !IsValidUtf8(node) ||
+      !MakeKey(*row, series, key_)) {
     counts.bad_labels += std::ssize(series.samples);
     return;
   }
   AddCluster(write_.clusters, series.Find("cluster"));
+  if (!series.samples.empty() && series.samples.back().time > write_.agent_time &&
+      series.Find("job") == kAgentJobLabel) {
+    write_.agent_node = node;
+    write_.agent_time = series.samples.back().time;
+  }
   for (const auto& [time, value] : series.samples) {
-    const std::optional<int64_t> stored = row->Encode(value);
+    const std::optional<int64_t> stored = row->Encode(WholeFigure(*row, value, sharers));
     if (time < accepted_.from) {
       ++counts.too_late;
     } else if (time >= accepted_.to) {

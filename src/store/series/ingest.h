@@ -39,6 +39,10 @@ struct ParsedWrite {
   std::vector<NodeBatch> batches;
   SampleCounts counts;
   std::vector<std::string> clusters;  // The first two values of the signals' `cluster` label.
+
+  // The newest stamp that one of our agents put on a signal, kept or not, and its node. Empty for none.
+  std::string agent_node;
+  Time agent_time;
 };
 
 class BatchBuilder {

@@ -24,6 +24,7 @@ export interface Listing<Item> {
 
 export interface Scheduler {
   found: boolean;
+  kind: "slurm" | "kubernetes";
   current: boolean;
   simulated: boolean;
   last_success: Text;
@@ -52,6 +53,8 @@ export interface ListedRun {
   id: string;
   display_id: string;
   attempt: number;
+  /** Of a Kubernetes workload. */
+  kind: Text;
   name: string;
   user: Text;
   account: Text;
@@ -110,8 +113,21 @@ export interface RunInstance {
   cost: Amount;
 }
 
+export interface Pod {
+  name: string;
+  node: string;
+  state: string;
+  reason: Text;
+  start: Text;
+  end: Text;
+  cpus: number;
+  memory_bytes: Amount;
+  accelerators: Amount;
+}
+
 export interface RightSize {
   sbatch_flags: string[];
+  pod_requests: string[];
   ask_for_more: string[];
   doubt: Text;
   instance_type: Text;
@@ -126,6 +142,8 @@ export interface Run extends ListedRun {
   accelerators: { count: Amount; utilization: Amount; energy_joules: Amount; devices: RunDevice[] };
   nodes: { name: string; instance_id: Text; instance_type: Text; coverage: Amount }[];
   instances: RunInstance[];
+  pod_count: Amount;
+  pods: Pod[];
   cost: { amount: Amount; currency: Text; spot_at_on_demand_price: boolean; missing: Text };
   right_size: RightSize | null;
   launch_failures: { time: Text; node: Text; message: string }[];

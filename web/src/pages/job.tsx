@@ -15,7 +15,7 @@ import { RangePicker } from "../ui/range_picker";
 import { runColumns } from "../ui/run_columns";
 import { Table } from "../ui/table";
 import { dotted, JobState, jobTone, Moment, UserLink } from "../ui/values";
-import { CostCard, DevicesCard, PlacesCard } from "./job_details";
+import { CostCard, DevicesCard, PlacesCard, PodsCard } from "./job_details";
 
 /** With less of a run observed, having found nothing says little. */
 const FAIR_COVERAGE = 0.5;
@@ -36,7 +36,7 @@ function NoFindings({ run }: { run: Run }) {
     const state = run.end ? "It never started" : "It has not started yet";
     return (
       <Notice tone="info">
-        {sentence(run.reason ? `${state}; Slurm's reason is ${run.reason}` : state)}
+        {sentence(run.reason ? `${state}; ${run.kind ? "the" : "Slurm's"} reason is ${run.reason}` : state)}
       </Notice>
     );
   }
@@ -58,11 +58,18 @@ function Verdicts({ run }: { run: Run }) {
   const hardware = run.hardware_involved ? "Hardware was involved." : "Its accelerators were reported sound.";
   return (
     <>
-      {!run.state_current && <Notice tone="warning">Slurm cannot be read, so this state may be old.</Notice>}
+      {!run.state_current && (
+        <Notice tone="warning">
+          {run.kind ? "Kubernetes" : "Slurm"} cannot be read, so this state may be old.
+        </Notice>
+      )}
       {run.outcome && run.state !== "COMPLETED" && (
         <Notice tone={tone === "critical" || tone === "warning" ? tone : "info"}>
           {sentence(run.outcome)} {run.hardware_involved !== null && hardware}
         </Notice>
+      )}
+      {run.kind && run.start && !run.end && run.reason && (
+        <Notice tone="info">A pod is waiting: {run.reason}</Notice>
       )}
       {run.launch_failures.map(({ time, node, message }) => (
         <Notice key={`${time} ${node}`} tone="warning">
@@ -172,20 +179,23 @@ function RunView({ run, job }: { run: Run; job: Job }) {
   return (
     <>
       <PageHeader
-        title={`Job ${run.display_id}`}
+        title={`${run.kind ?? "Job"} ${run.display_id}`}
         beside={
           <>
-            <span class="subtitle">{run.name}</span>
+            {!run.kind && <span class="subtitle">{run.name}</span>}
             <JobState state={run.state} />
           </>
         }
         below={dotted(
           run.user && <UserLink user={run.user} />,
-          run.account,
+          !run.kind && run.account,
           run.partition,
           run.node_list,
           run.start && <Moment time={run.start} />,
-          job.runs.length > 1 && !tasks && `attempt ${run.attempt} of ${job.runs.at(-1)?.attempt}`,
+          job.runs.length > 1 &&
+            !tasks &&
+            job.runs.at(-1)?.attempt !== 1 &&
+            `attempt ${run.attempt} of ${job.runs.at(-1)?.attempt}`,
         )}
       >
         {run.start && (
@@ -210,12 +220,13 @@ function RunView({ run, job }: { run: Run; job: Job }) {
       )}
       {job.runs.length > 1 && (
         <Card
-          title={tasks ? "Tasks" : "Attempts"}
+          title={run.kind ? "Runs" : tasks ? "Tasks" : "Attempts"}
           note={job.older_runs_omitted > 0 && `${number(job.older_runs_omitted)} older ones are left out`}
         >
           <Table columns={ATTEMPT_COLUMNS} rows={job.runs} first={10} />
         </Card>
       )}
+      <PodsCard run={run} />
       <PlacesCard run={run} />
       <DevicesCard devices={run.accelerators.devices} />
     </>

@@ -1,12 +1,12 @@
-import type { Run, RunDevice, RunInstance } from "../api/types";
+import type { Pod, Run, RunDevice, RunInstance } from "../api/types";
 import { deviceName } from "../charts/device_map";
-import { bytes, celsius, money, percent, UNKNOWN, watts, words } from "../lib/format";
+import { bytes, celsius, money, number, percent, UNKNOWN, watts, words } from "../lib/format";
 import { Command } from "../ui/command";
 import { Card, Facts } from "../ui/layout";
 import { prose } from "../ui/loaded";
 import { AcceleratorMeter } from "../ui/run_columns";
 import { type Column, Table, useOrder } from "../ui/table";
-import { NodeLink } from "../ui/values";
+import { JobState, Moment, NodeLink } from "../ui/values";
 
 export function CostCard({ run }: { run: Run }) {
   const { cost, right_size: advice } = run;
@@ -37,6 +37,12 @@ export function CostCard({ run }: { run: Run }) {
           <Command text={`sbatch ${advice.sbatch_flags.join(" ")}`} />
         </>
       )}
+      {!!advice?.pod_requests.length && (
+        <>
+          <p>Next time, these requests would be enough:</p>
+          <Command text={advice.pod_requests.join(",")} />
+        </>
+      )}
       {notes.length > 0 && (
         <ul class="notes">
           {notes.map((note) => (
@@ -44,6 +50,34 @@ export function CostCard({ run }: { run: Run }) {
           ))}
         </ul>
       )}
+    </Card>
+  );
+}
+
+const POD_COLUMNS: Column<Pod>[] = [
+  { title: "Pod", cell: (pod) => pod.name },
+  { title: "Node", minor: true, cell: (pod) => <NodeLink name={pod.node} /> },
+  {
+    title: "State",
+    cell: (pod) => (
+      <span title={pod.reason ?? undefined}>
+        <JobState state={pod.state} />
+      </span>
+    ),
+  },
+  { title: "Start", minor: true, cell: (pod) => <Moment time={pod.start} /> },
+  { title: "End", minor: true, cell: (pod) => <Moment time={pod.end} /> },
+  { title: "Accel.", kind: "number", cell: (pod) => number(pod.accelerators) },
+  { title: "CPUs", minor: true, kind: "number", cell: (pod) => number(pod.cpus) },
+  { title: "Memory", minor: true, kind: "number", cell: (pod) => bytes(pod.memory_bytes) },
+];
+
+export function PodsCard({ run }: { run: Run }) {
+  if (run.pods.length === 0) return null;
+  const omitted = (run.pod_count ?? 0) - run.pods.length;
+  return (
+    <Card title="Pods" note={omitted > 0 && `${number(omitted)} older ones are left out`}>
+      <Table columns={POD_COLUMNS} rows={[...run.pods].reverse()} first={8} />
     </Card>
   );
 }

@@ -1,5 +1,6 @@
 import { apiUrl, session } from "../api/client";
-import type { JobListing } from "../api/types";
+import { useKubernetes } from "../api/site";
+import type { JobListing, Scheduler } from "../api/types";
 import { useApi } from "../api/use_api";
 import { href } from "../lib/address";
 import { plural, words } from "../lib/format";
@@ -28,10 +29,11 @@ const FINDINGS = {
   ...named("out_of_memory", "oversized_request"),
 };
 
-const COLUMNS = [
-  ...runColumns("job", "name", "user", "partition", "state", "verdict"),
-  ...runColumns("start", "elapsed", "count", "utilization", "cpu", "memory"),
-];
+const FIGURES = runColumns("state", "verdict", "start", "elapsed", "count", "utilization", "cpu", "memory");
+const COLUMNS = {
+  slurm: [...runColumns("job", "name", "user", "partition"), ...FIGURES],
+  kubernetes: [...runColumns("job", "kind", "user", "group"), ...FIGURES],
+};
 
 /** Cursors lead only forwards, so this remembers from which one each was reached. */
 const cursorBefore = new Map<string, string | undefined>();
@@ -54,7 +56,7 @@ function Pager({ cursor, next }: { cursor: string | undefined; next: string | nu
   );
 }
 
-function NoJobs({ filtered, slurmFound }: { filtered: boolean; slurmFound: boolean }) {
+function NoJobs({ filtered, scheduler }: { filtered: boolean; scheduler: Scheduler }) {
   if (filtered) {
     return (
       <Empty title="No job matches">
@@ -62,10 +64,19 @@ function NoJobs({ filtered, slurmFound }: { filtered: boolean; slurmFound: boole
       </Empty>
     );
   }
+  if (scheduler.kind === "kubernetes") {
+    return (
+      <Empty title="No jobs yet">
+        Workloads show here once they have pods. The cluster's own are left out.
+      </Empty>
+    );
+  }
   return (
     <Empty title="No jobs yet">
       <p>
-        {slurmFound ? "Jobs show here once they are submitted." : "No scheduler was found; Status says why."}{" "}
+        {scheduler.found
+          ? "Jobs show here once they are submitted."
+          : "No scheduler was found; Status says why."}{" "}
         Earlier jobs can be loaded from sacct's output:
       </p>
       <Command text="fleetlens import --help" />
@@ -77,6 +88,7 @@ export function JobsPage() {
   const query = useQuery();
   const { name, user, account, partition, node, state, finding, cursor } = query;
   const range = rangeIn(query);
+  const kubernetes = useKubernetes();
   const filters = {
     name,
     user,
@@ -105,8 +117,8 @@ export function JobsPage() {
       <search class="filters" aria-label="Filters">
         <TextFilter name="name" label="Name" />
         <TextFilter name="user" label="User" />
-        <TextFilter name="account" label="Account" />
-        <TextFilter name="partition" label="Partition" />
+        <TextFilter name="account" label={kubernetes ? "Namespace" : "Account"} />
+        <TextFilter name="partition" label={kubernetes ? "Node group" : "Partition"} />
         <TextFilter name="node" label="Nodes" />
         <SelectFilter name="state" label="State" options={STATES} />
         <SelectFilter name="finding" label="Finding" options={FINDINGS} />
@@ -115,10 +127,10 @@ export function JobsPage() {
         <Loaded answer={jobs}>
           {({ items, total, next_cursor, scheduler }) =>
             items.length === 0 ? (
-              <NoJobs filtered={Object.values(filters).some(Boolean)} slurmFound={scheduler.found} />
+              <NoJobs filtered={Object.values(filters).some(Boolean)} scheduler={scheduler} />
             ) : (
               <>
-                <Table columns={COLUMNS} rows={items} order={order} />
+                <Table columns={COLUMNS[scheduler.kind]} rows={items} order={order} />
                 <footer>
                   <span class="muted">{total !== null && plural(total, "run")}</span>
                   <Pager cursor={cursor} next={next_cursor} />

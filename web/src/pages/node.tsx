@@ -170,7 +170,7 @@ export function NodePage({ id }: { id: string }) {
         {(data) => (
           <>
             {present?.reason && ongoing.length === 0 && (
-              <Notice tone="info">Slurm's reason: {present.reason}</Notice>
+              <Notice tone="info">The scheduler's reason: {present.reason}</Notice>
             )}
             {ongoing.length > 0 && <Findings findings={ongoing} here={data.name} />}
             <Loaded answer={charts}>{(grid) => <Activity node={data} grid={grid} />}</Loaded>

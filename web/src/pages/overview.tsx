@@ -1,4 +1,5 @@
 import { useMemo } from "preact/hooks";
+import { useKubernetes, usePrometheus } from "../api/site";
 import type { Alert, Grid, Listing, Overview, WasteReport } from "../api/types";
 import { useApi } from "../api/use_api";
 import { frameOf, lineOf, nodeStateChart, queueChart } from "../charts/catalog";
@@ -22,6 +23,22 @@ const MOST_ALERTS = 9;
 
 export function NoNodes() {
   const address = new URL("api/v1/write", location.href);
+  const kubernetes = useKubernetes();
+  if (usePrometheus()) {
+    return (
+      <Empty title="No node has reported yet">
+        This server reads its samples from Prometheus. Have that scrape the nodes' agents or exporters;{" "}
+        <a href={href("status")}>Status</a> shows what it has found.
+      </Empty>
+    );
+  }
+  if (kubernetes) {
+    return (
+      <Empty title="No node has reported yet">
+        Kubernetes has listed no node, and no agent has pushed; <a href={href("status")}>Status</a> says why.
+      </Empty>
+    );
+  }
   return (
     <Empty title="No node has reported yet">
       <p>Copy agent.token from the server's data folder to each node, and start the agent there.</p>

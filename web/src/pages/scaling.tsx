@@ -1,3 +1,4 @@
+import { useKubernetes } from "../api/site";
 import type { Advice, Group, PlannedNode, ScaleEvent, Scaling } from "../api/types";
 import { useApi } from "../api/use_api";
 import { money, number, plural, UNKNOWN, words } from "../lib/format";
@@ -90,6 +91,15 @@ function Plan({ group, advice }: { group: string; advice: Advice }) {
 
 function Report({ scaling }: { scaling: Scaling }) {
   const { mode, error, breaker, groups, history } = scaling;
+  if (useKubernetes()) {
+    return (
+      <div class="card">
+        <Empty title="Scaling is only for Slurm clusters">
+          On Kubernetes, Karpenter or the Cluster Autoscaler adds and removes nodes.
+        </Empty>
+      </div>
+    );
+  }
   return (
     <>
       {error && <Notice tone="critical">{sentence(error)}</Notice>}

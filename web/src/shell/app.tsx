@@ -1,5 +1,6 @@
 import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { session } from "../api/client";
+import { schedulerName, siteStatus } from "../api/site";
 import type { Session, Status } from "../api/types";
 import { useApi } from "../api/use_api";
 import { type Address, href } from "../lib/address";
@@ -38,6 +39,7 @@ function View({ address }: { address: Address }) {
 function Shell({ who, onSignIn }: { who: Session; onSignIn: () => void }) {
   const address = useAddress();
   const status = useApi<Status>("status").data;
+  useLayoutEffect(() => siteStatus.set(status), [status]);
   const main = useRef<HTMLElement>(null);
   const place = href(address.page, address.key);
   useLayoutEffect(() => void scrollTo(0, 0), [place]);
@@ -55,8 +57,9 @@ function Shell({ who, onSignIn }: { who: Session; onSignIn: () => void }) {
       <main ref={main} tabIndex={-1}>
         {scheduler?.found && !scheduler.current && scheduler.error && (
           <Notice tone="warning">
-            Slurm cannot be read, so jobs and node states may be old. It last answered:{" "}
-            <Moment time={scheduler.last_success} ago />. <a href={href("status")}>Status</a> says what to do.
+            {schedulerName(scheduler.kind)} cannot be read, so jobs and node states may be old. It last
+            answered: <Moment time={scheduler.last_success} ago />. <a href={href("status")}>Status</a> says
+            what to do.
           </Notice>
         )}
         {outage && (

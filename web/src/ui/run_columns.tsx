@@ -26,6 +26,8 @@ const columns = {
     ),
   },
   name: { title: "Name", kind: "name", cell: (run) => <span title={run.name}>{run.name}</span> },
+  kind: { title: "Kind", minor: true, cell: (run) => run.kind ?? UNKNOWN },
+  group: { title: "Node group", minor: true, cell: (run) => run.partition ?? UNKNOWN },
   user: { title: "User", minor: true, cell: (run) => <UserLink user={run.user} /> },
   partition: { title: "Partition", minor: true, cell: (run) => run.partition ?? UNKNOWN },
   state: { title: "State", cell: (run) => <JobState state={run.state} /> },

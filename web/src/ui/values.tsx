@@ -36,7 +36,7 @@ export function nodeTone(state: string | null): Tone {
 }
 
 export function nodeStateText(state: string | null): string {
-  if (state === null) return "Not in Slurm";
+  if (state === null) return "Not scheduled";
   return words(
     state.replace("+CLOUD", "").replace("IDLE+POWERED_DOWN", "POWERED_DOWN").replaceAll("+", ", "),
   );

@@ -41,17 +41,24 @@ bool IsUnresponsive(const SchedulerNode& node) {
   return node.state == "DOWN" || HasFlag(node, "NOT_RESPONDING");
 }
 
-std::optional<Finding> NodeDown(const SchedulerNode& node, TimeSpan span) {
+std::optional<Finding> NodeDown(const SchedulerNode& node, TimeSpan span, bool kubernetes) {
   if (!IsOutOfService(node)) return std::nullopt;
-  return Finding{.kind = FindingKind::kNodeDown,
-                 .node = node.name,
-                 .span = span,
-                 .ongoing = true,
-                 .message = "Slurm has the node as " + FullState(node) + Because(node.reason),
-                 .advice = HasFlag(node, "NOT_RESPONDING")
-                               ? "Check that the machine and its slurmd are up; reboot or replace it if not."
-                               : "Repair or replace it, and then resume it with scontrol update.",
-                 .figures = {{"down_seconds", Seconds(span.length())}}};
+  Finding finding{.kind = FindingKind::kNodeDown,
+                  .node = node.name,
+                  .span = span,
+                  .ongoing = true,
+                  .message = fmt::format("{} has the node as {}{}", kubernetes ? "Kubernetes" : "Slurm",
+                                         FullState(node), Because(node.reason)),
+                  .advice = HasFlag(node, "NOT_RESPONDING")
+                                ? "Check that the machine and its slurmd are up; reboot or replace it if not."
+                                : "Repair or replace it, and then resume it with scontrol update.",
+                  .figures = {{"down_seconds", Seconds(span.length())}}};
+  if (kubernetes) {
+    finding.advice = node.state == "DOWN"
+                         ? "Check that the machine and its kubelet are up; reboot or replace it if not."
+                         : "Repair or replace it, and then return it to service with kubectl uncordon.";
+  }
+  return finding;
 }
 
 Finding NodeSilent(const std::string& node, TimeSpan span) {
@@ -64,13 +71,15 @@ Finding NodeSilent(const std::string& node, TimeSpan span) {
           .figures = {{"silent_seconds", Seconds(span.length())}}};
 }
 
-Finding SchedulerUnreachable(const std::string& error, TimeSpan span) {
+Finding SchedulerUnreachable(const std::string& error, TimeSpan span, bool kubernetes) {
   return {.kind = FindingKind::kSchedulerUnreachable,
           .severity = Severity::kCritical,
           .span = span,
           .ongoing = true,
-          .message = "Slurm has not answered for " + RoughDuration(span.length()) + Because(error),
-          .advice = "Try scontrol ping on the server's machine, and check slurmctld and munge.",
+          .message = fmt::format("{} has not answered for {}{}", kubernetes ? "Kubernetes" : "Slurm",
+                                 RoughDuration(span.length()), Because(error)),
+          .advice = kubernetes ? "Check the API server, and the server's credentials and rights for it."
+                               : "Try scontrol ping on the server's machine, and check slurmctld and munge.",
           .figures = {{"unreachable_seconds", Seconds(span.length())}}};
 }
 

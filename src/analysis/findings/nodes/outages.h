@@ -18,9 +18,9 @@ bool IsUnresponsive(const SchedulerNode& node);
 
 // These are ongoing, and have no instance. The first gives nothing for a node that is in service, or merely
 // off.
-std::optional<Finding> NodeDown(const SchedulerNode& node, TimeSpan span);
+std::optional<Finding> NodeDown(const SchedulerNode& node, TimeSpan span, bool kubernetes = false);
 Finding NodeSilent(const std::string& node, TimeSpan span);
-Finding SchedulerUnreachable(const std::string& error, TimeSpan span);
+Finding SchedulerUnreachable(const std::string& error, TimeSpan span, bool kubernetes = false);
 Finding SeriesUnreachable(const std::string& error, TimeSpan span);
 
 }  // namespace fleetlens
