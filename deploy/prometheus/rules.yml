@@ -6,11 +6,16 @@ groups:
   - name: fleetlens-recording
     rules:
       # As on the dashboards: a MIG instance has only the engine's activity, neuron-monitor's script lists each
-      # core for every runtime, and a series that is repeated for each job on a GPU counts once.
+      # core for every runtime, and a series that is repeated for each job on a GPU counts once. The parts
+      # of a GPU that pods time-slice, which have the label shared_by, are added up.
       - record: node:fleetlens_accelerator_utilization:ratio
         expr: |
           avg by (cluster, node) (
-            max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL{node!=""} <= 100) / 100
+            sum by (cluster, node, UUID, GPU_I_ID) (
+              max by (cluster, node, UUID, GPU_I_ID, namespace, pod, container) (DCGM_FI_DEV_GPU_UTIL{node!="", shared_by!=""}) / 100
+                or max by (cluster, node, UUID, GPU_I_ID, namespace, pod, container) (DCGM_FI_PROF_GR_ENGINE_ACTIVE{node!="", shared_by!=""})
+            )
+              or max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL{node!=""} <= 100) / 100
               or max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_PROF_GR_ENGINE_ACTIVE{node!=""} <= 1)
               or max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio{node!=""})
               or clamp_max(sum by (cluster, node, neuroncore) (
@@ -25,7 +30,11 @@ groups:
             max by (cluster, job_id, UUID, GPU_I_ID) (fleetlens_run_gpu_info)
               * on (cluster, UUID, GPU_I_ID) group_left ()
             (
-              max by (cluster, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL <= 100) / 100
+              sum by (cluster, UUID, GPU_I_ID) (
+                max by (cluster, UUID, GPU_I_ID, namespace, pod, container) (DCGM_FI_DEV_GPU_UTIL{shared_by!=""}) / 100
+                  or max by (cluster, UUID, GPU_I_ID, namespace, pod, container) (DCGM_FI_PROF_GR_ENGINE_ACTIVE{shared_by!=""})
+              )
+                or max by (cluster, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL <= 100) / 100
                 or max by (cluster, UUID, GPU_I_ID) (DCGM_FI_PROF_GR_ENGINE_ACTIVE <= 1)
             )
           )

@@ -52,6 +52,21 @@ tests:
           - {labels: '{cluster="c", job_id="1"}', value: 0.5}
           - {labels: '{cluster="c", job_id="2"}', value: 0.5}
 
+  - name: a GPU that pods time-slice counts once and in full, also when it is both pushed and scraped
+    interval: 1m
+    input_series:
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="a", pod="p", shared_by="2"}', values: 50}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="a", pod="p", shared_by="2", job="scraped"}', values: 50}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="a", pod="q", shared_by="2"}', values: 50}
+      - {series: 'DCGM_FI_PROF_GR_ENGINE_ACTIVE{cluster="c", node="g1", UUID="a", pod="q", shared_by="2"}', values: 0.25}
+      - {series: 'DCGM_FI_DEV_GPU_UTIL{cluster="c", node="g1", UUID="b", pod="r"}', values: 50}
+      - {series: 'fleetlens_run_gpu_info{cluster="c", job_id="1", node="g1", UUID="a"}', values: 1}
+    promql_expr_test:
+      - expr: 1 * node:fleetlens_accelerator_utilization:ratio
+        exp_samples: [{labels: '{cluster="c", node="g1"}', value: 0.75}]
+      - expr: 1 * job_id:fleetlens_accelerator_utilization:ratio
+        exp_samples: [{labels: '{cluster="c", job_id="1"}', value: 1}]
+
   - name: waste
     interval: 1m
     input_series:

@@ -277,3 +277,16 @@ def test_gpus_that_the_driver_never_named_are_told_apart(viewer):
     assert viewer.shown("gpu", "With a fault", cluster="unnamed") == 2
     for table in ("Faults", "Xids"):
         assert set(viewer.shown("gpu", table, by="pci_bus_id", cluster="unnamed")) == addresses
+
+
+def test_a_gpu_that_pods_time_slice_counts_once_and_in_full(viewer):
+    node = {"cluster": "sliced", "node": "n1"}
+    series = [(node | {"__name__": "node_boot_time_seconds"}, 1)]
+    for pod in "ab":
+        part = node | {"gpu": "0", "UUID": "GPU-a", "pod": pod, "shared_by": "2"}
+        for name, value in {"FB_USED": 512, "GPU_UTIL": 40, "POWER_USAGE": 150}.items():
+            series.append((part | {"__name__": f"DCGM_FI_DEV_{name}"}, value))
+    body = encode([(labels, [(int(viewer.time * 1000) - 1, value)]) for labels, value in series])
+    assert http(viewer.prometheus.write_url, body, HEADERS)[0] == 204
+    shown = [viewer.shown("gpu", title, cluster="sliced") for title in ("GPUs", "Utilisation", "Power")]
+    assert shown == [1, 0.8, 300]

@@ -1,7 +1,7 @@
 // The expressions that several dashboards use. Three rules hold for all queries:
 // - They select one cluster, so names and job ids that two clusters share never meet.
 // - Series go through `max by` before they are added or joined. One that is both pushed and scraped, or is
-//   repeated for each job or MIG instance, then counts once.
+//   repeated for each job or MIG instance, then counts once. The parts of a GPU that pods share are then added up.
 // - Where the agent and a stock exporter differ, `or` takes the second for the nodes that lack the first.
 
 // `where` is more matchers, like 'node="$node"'.
@@ -26,22 +26,25 @@ export const BOARD = "node, gpu, UUID";
 export const CORE = "node, neuroncore";
 export const PORT = "node, device, port";
 
+// Something that the agent divides among the pods that time-slice a GPU, like its utilisation, as a whole.
+export function amount(metric: string, where = ""): string {
+  const parts = gauge(`${GPU}, namespace, pod, container`, metric, 'shared_by!=""', where);
+  return either(gauge(GPU, metric, 'shared_by=""', where), `sum by (${GPU}) (${parts})`);
+}
+
 // A GPU in MIG mode has only the second.
 export const gpuUtilization = (where = "") =>
-  either(
-    `${gauge(GPU, "DCGM_FI_DEV_GPU_UTIL", where)} / 100`,
-    gauge(GPU, "DCGM_FI_PROF_GR_ENGINE_ACTIVE", where),
-  );
+  either(`${amount("DCGM_FI_DEV_GPU_UTIL", where)} / 100`, amount("DCGM_FI_PROF_GR_ENGINE_ACTIVE", where));
 
-export const gpuTensorActivity = (where = "") => gauge(GPU, "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", where);
-export const gpuPower = (where = "") => gauge(BOARD, "DCGM_FI_DEV_POWER_USAGE", where);
+export const gpuTensorActivity = (where = "") => amount("DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", where);
+export const gpuPower = (where = "") => `max by (${BOARD}) ${amount("DCGM_FI_DEV_POWER_USAGE", where)}`;
 export const gpuTemperature = (where = "") => `(${gauge(BOARD, "DCGM_FI_DEV_GPU_TEMP", where)} > 0)`;
 export const gpuClock = (where = "") => `${gauge(BOARD, "DCGM_FI_DEV_SM_CLOCK", where)} * 1e6`;
-export const gpuMemory = (where = "") => `${gauge(GPU, "DCGM_FI_DEV_FB_USED", where)} * 1048576`;
+export const gpuMemory = (where = "") => `${amount("DCGM_FI_DEV_FB_USED", where)} * 1048576`;
 
 export function gpuMemoryShare(where = ""): string {
-  const used = gauge(GPU, "DCGM_FI_DEV_FB_USED", where);
-  return `${used} / (${used} + ${gauge(GPU, "DCGM_FI_DEV_FB_FREE", where)})`;
+  const used = amount("DCGM_FI_DEV_FB_USED", where);
+  return `${used} / (${used} + ${amount("DCGM_FI_DEV_FB_FREE", where)})`;
 }
 
 // neuron-monitor's script lists every core for every runtime.

@@ -37,7 +37,7 @@ const faults = either(
 const BOARD_LABELS = { node: "Node", gpu: "GPU", UUID: "UUID" };
 
 // The mean of the last minutes, since one sample of utilisation says little.
-const lately = `max by (node, gpu, UUID) (avg_over_time(${select("DCGM_FI_DEV_GPU_UTIL", NODES)}[10m])) / 100`;
+const lately = `max by (node, gpu, UUID) (avg_over_time(${series.amount("DCGM_FI_DEV_GPU_UTIL", NODES)}[10m:15s])) / 100`;
 const holders = gauge("job_id, node, UUID", "fleetlens_run_gpu_info", NODES);
 const lastXid = gauge(`${SLOT}, xid`, "fleetlens_gpu_xid_last_timestamp_seconds", NODES);
 
@@ -163,7 +163,7 @@ export const gpu: Board = {
         unit: "ratio",
         lines: {
           Utilisation: `avg${utilization}`,
-          Multiprocessors: `avg(${gauge(series.GPU, "DCGM_FI_PROF_SM_ACTIVE", NODES)})`,
+          Multiprocessors: `avg(${series.amount("DCGM_FI_PROF_SM_ACTIVE", NODES)})`,
           "Tensor cores": `avg(${series.gpuTensorActivity(NODES)})`,
         },
       }),
