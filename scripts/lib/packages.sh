@@ -17,7 +17,7 @@ TEST_PACKAGES=(
     slurm-client slurmctld slurmd slurmdbd slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
     munge mariadb-server iproute2 procps apache2-utils nginx openssl
     prometheus prometheus-alertmanager prometheus-node-exporter victoria-metrics
-    binutils passwd systemd zsh
+    binutils passwd python3-grpcio python3-protobuf systemd zsh
 )
 
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 mypy shellcheck)

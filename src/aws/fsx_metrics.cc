@@ -47,7 +47,7 @@ void RemoveIncomplete(const MetricPoints& reports, FsxMinutes& minutes) {
 }  // namespace
 
 Result<std::string> ParseFsxId(std::string_view text) {
-  const std::string id = ToLower(Cut(Trim(text), ".fsx.").first);
+  std::string id = ToLower(Cut(Trim(text), ".fsx.").first);
   std::string_view digits = id;
   if (!ConsumePrefix(digits, "fs-") || TakeWhile(digits, "0123456789abcdef").size() < 8 || !digits.empty()) {
     return Invalid(

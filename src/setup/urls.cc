@@ -57,7 +57,7 @@ std::string WorkspaceId(std::string_view url) {
 }
 
 Result<std::string> SigningRegion(const BaseUrl& url, std::string_view chosen) {
-  const std::string own = WorkspaceRegion(url.text());
+  std::string own = WorkspaceRegion(url.text());
   if (chosen.empty()) return own;
   if (chosen.find_first_not_of(kNameCharacters) != std::string_view::npos || !chosen.contains('-'))
     return Invalid("'{}' is not a region like us-east-1", chosen);

@@ -241,7 +241,8 @@ def test_a_scrape_has_what_is_pushed_and_each_series_once(viewer):
     scraped = [line.rpartition(" ")[0] for line in text.splitlines() if not line.startswith("#")]
     assert len(set(scraped)) == len(scraped)
     pushed = ask(viewer.prometheus, "label/__name__/values", **{"match[]": '{job="fleetlens-server"}'})
-    assert {series.partition("{")[0] for series in scraped} == set(pushed)
+    later = {"fleetlens_push_last_success_timestamp_seconds"}  # The first push cannot have it.
+    assert {series.partition("{")[0] for series in scraped} - later == set(pushed) - later
 
 
 def test_a_second_cluster_of_stock_exporters_shows_the_same_and_changes_nothing(viewer):

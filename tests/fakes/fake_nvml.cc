@@ -21,7 +21,8 @@
 //   lost                   If true, it gives no handle. If "quietly", it tells who it is and nothing else.
 //   denied                 If true, this process may not use it.
 //   mig                    A boolean.
-//   mig_devices            Each has instance_id, slices, and its own keys for memory, processes and GPM.
+//   mig_devices            Each has instance_id, slices, uuid, and its own keys for memory, processes and
+//   GPM.
 //
 // Beside "gpus":
 //

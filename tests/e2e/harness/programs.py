@@ -141,6 +141,11 @@ class FakeGpus:
         return {"LD_LIBRARY_PATH": BUILD / "tests" / "fakes", "FAKE_NVML_STATE": self.path}
 
 
+def without_kubelet(flags):
+    """So that no test asks the real kubelet of a machine that is a Kubernetes node."""
+    return [] if "--kubelet-socket" in flags else ["--kubelet-socket", "/nonexistent/kubelet.sock"]
+
+
 class Lab:
     """A folder, and the programs that a test runs in it."""
 
@@ -170,7 +175,7 @@ class Lab:
             *flags,
         ]
         if command == "up":
-            words += ["--agent-listen", "127.0.0.1:0"]
+            words += ["--agent-listen", "127.0.0.1:0", *without_kubelet(flags)]
         server = Server(words, port, self.path("log"), env, tls=tls)
         server.data = data
         return self.add(server)
@@ -178,7 +183,7 @@ class Lab:
     def agent(self, node, *flags, server=None, interval="1s", tls=None, **env):
         port = free_ports()
         words = [FLEETLENS, "agent", "--listen", f"127.0.0.1:{port}", "--data", self.path("data")]
-        words += ["--node", node, "--interval", interval, *flags]
+        words += ["--node", node, "--interval", interval, *flags, *without_kubelet(flags)]
         if server:
             words += ["--push", server.write_url, "--token-file", server.data / "agent.token"]
         return self.add(Daemon(words, port, self.path("log"), env, tls=tls))
