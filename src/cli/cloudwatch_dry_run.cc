@@ -77,7 +77,7 @@ Result<std::string> ScrapeAsAgent(AgentOptions agent) {
 // Any user of a shared machine can take a free port and ask for the token. So it goes only to those who could
 // read its file anyway.
 Result<std::string> ViewerTokenFor(const ServerOptions& server) {
-  const std::string path = TokenPath(server.data_folder, Role::kViewer);
+  const std::string path = TokenPath(server.access.TokenFolder(server.data_folder), Role::kViewer);
   ASSIGN_OR_RETURN(const std::vector<std::string> tokens, ReadTokenFile(path));
   struct stat file{};
   if (stat(path.c_str(), &file) != 0) return SystemError("read", path);

@@ -26,7 +26,7 @@ void PrepareProcess() {
 PushTarget TargetOf(const Server& server, const ServerOptions& options) {
   const std::string address = FormatListenAddress(LocallyReachable(server.address()));
   return {.remote = {.url = fmt::format("{}://{}/api/v1/write", options.tls.scheme(), address),
-                     .token_file = TokenPath(options.data_folder, Role::kAgent),
+                     .token_file = TokenPath(options.access.TokenFolder(options.data_folder), Role::kAgent),
                      .own_listener = true}};
 }
 
