@@ -12,7 +12,10 @@ namespace {
 constexpr Duration kSpreadOfDelivery = 45s;
 
 constexpr int64_t kSeriesInRequest = 10'000;
-constexpr PieceLengths kFollowedPieces{15s, 30min, 30min};
+constexpr PieceLengths kPiecesOfBeats{15s, 30min, 30min};
+
+// A usual poll is one piece. A catch-up starts as small, since one row can be every CPU of the cluster.
+constexpr PieceLengths kPiecesOfRows{15s, 150s, 30min};
 
 std::string IdentityOf(const WrittenSeries& series) {
   std::string identity;
@@ -45,7 +48,7 @@ Result<Time> Follower::EarliestNewBeat(TimeSpan span, LastBeats& beats) const {
     beats[std::move(identity)] = series.samples.back().time;
   };
   for (const Selector& heartbeat : Heartbeats()) {
-    RETURN_IF_ERROR(ReadInPieces(span, kFollowedPieces, [&](TimeSpan piece) -> Result<int64_t> {
+    RETURN_IF_ERROR(ReadInPieces(span, kPiecesOfBeats, [&](TimeSpan piece) -> Result<int64_t> {
       RETURN_IF_ERROR(querier_.Samples(heartbeat, piece, take));
       return 0;
     }));
@@ -73,7 +76,7 @@ std::vector<std::vector<const SignalRow*>> Follower::GroupRows() const {
 }
 
 Status Follower::ReadRows(std::span<const SignalRow* const> rows, TimeSpan span) {
-  Status read = ReadInPieces(span, kFollowedPieces, [&](TimeSpan piece) -> Result<int64_t> {
+  Status read = ReadInPieces(span, kPiecesOfRows, [&](TimeSpan piece) -> Result<int64_t> {
     BatchBuilder builder(piece);
     std::map<const SignalRow*, int64_t> series_of_row;
     RETURN_IF_ERROR(querier_.Samples(SelectRows(rows), piece, [&](const WrittenSeries& series) {
