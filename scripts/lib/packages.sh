@@ -17,10 +17,10 @@ TEST_PACKAGES=(
     slurm-client slurmctld slurmd slurmdbd slurm-wlm-basic-plugins slurm-wlm-mysql-plugin
     munge mariadb-server iproute2 procps apache2-utils nginx openssl
     prometheus prometheus-alertmanager prometheus-node-exporter victoria-metrics
-    binutils passwd python3-grpcio python3-protobuf systemd zsh
+    binutils mawk passwd python3-grpcio python3-protobuf shellcheck systemd util-linux zsh
 )
 
-LINT_PACKAGES=(git clang-format-19 clang-tidy-19 mypy shellcheck)
+LINT_PACKAGES=(git clang-format-19 clang-tidy-19 mypy)
 
 # install_packages NAME...: installs those that are missing, and says which.
 install_packages() {
