@@ -24,6 +24,8 @@ class ApiClient {
   // Whether a flag, the environment or the site's file chose the server.
   bool named() const { return named_; }
 
+  bool has_token() const { return !token_.empty(); }
+
   // The server's URL, without any user or password.
   std::string shown_url() const;
 

@@ -29,6 +29,10 @@ constexpr std::string_view kNoAgentHere =
     "no agent is set up on this machine; --for agent says that one should be";
 constexpr std::string_view kNoConfig = "the config cannot be used";
 
+bool LacksConfig(const Survey& survey) {
+  return (survey.place.server && !survey.server) || (survey.place.agent && !survey.agent);
+}
+
 bool IsCollectorOn(const CollectOptions& options, std::string_view collector) {
   for (const std::string_view name : {collector, std::string_view("all")}) {
     if (std::ranges::count(options.enabled, name) > 0) return true;
@@ -39,7 +43,7 @@ bool IsCollectorOn(const CollectOptions& options, std::string_view collector) {
 
 void StartCollectorChecks(const Survey& survey, Duration timeout, Examination& examination) {
   const CollectOptions& collect = survey.collect;
-  const auto start = [&](Topic topic, std::string_view collector, auto examine) {
+  const auto start = [&](Topic topic, std::string_view collector, const auto& examine) {
     if (!survey.place.agent) return examination.Add(topic.Skipped("no agent is set up on this machine"));
     if (!IsCollectorOn(collect, collector))
       return examination.Add(topic.Skipped(fmt::format("the collector {} is switched off", collector)));
@@ -136,7 +140,7 @@ Diagnoses ExaminePushedServer(const std::vector<PushTarget>& targets, const Argu
       continue;
     auto client = ClientAt(arguments, url.substr(0, url.size() - kWriteRoute.size()), target.remote.ca_file);
     if (!client) return {doctor::kServer.Unchecked(client.error().message)};
-    facts.only_pushed = true;
+    facts.only_pushed = !client->has_token();
     return doctor::JudgeServer(AskServer(*std::move(client), std::move(facts), timeout));
   }
   return {
@@ -164,8 +168,7 @@ Status StartServerChecks(const Survey& survey, const Arguments& arguments, Durat
       return ExaminePushedServer(targets, arguments, facts, timeout, stop);
     });
     return {};
-  } else if (!client->named() && (survey.server || survey.config.state == doctor::State::kFailing ||
-                                  survey.config.state == doctor::State::kUnchecked)) {
+  } else if (!client->named() && (survey.server || LacksConfig(survey))) {
     examination.Add(doctor::kServer.Unchecked(
         survey.server ? "it speaks TLS, and the name in its certificate is not known" : kNoConfig,
         "Name it with --server, or in /etc/fleetlens/client.yaml"));
@@ -261,10 +264,15 @@ Result<Diagnoses> RunDoctorChecks(const Survey& survey, const Arguments& argumen
   Examination far(2 * timeout + kTimeToTell);
   RETURN_IF_ERROR(StartServerChecks(survey, arguments, timeout, far));
   StartSlurmChecks(survey, options, far);
-  StartAwsChecks(survey, timeout, far);
-  StartDiskChecks(survey, far);
   Examination targets(2 * timeout + kTimeToTell);
-  StartTargetChecks(survey, timeout, targets);
+  if (LacksConfig(survey)) {
+    for (const std::string_view check : {doctor::kPush, doctor::kAws.check, doctor::kDisk})
+      far.Add(Topic{check}.Unchecked(kNoConfig));
+  } else {
+    StartAwsChecks(survey, timeout, far);
+    StartDiskChecks(survey, far);
+    StartTargetChecks(survey, timeout, targets);
+  }
   Examination collectors(timeout + kTimeToTell);
   StartCollectorChecks(survey, timeout, collectors);
 

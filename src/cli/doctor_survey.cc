@@ -82,6 +82,7 @@ doctor::Diagnosis JudgeConfig(const ConfigReading& reading, const doctor::Place&
   if (place.server && !reading.server) error = reading.server.error();
   if (!reading.tree) error = reading.tree.error();
   if (!error) return needed ? topic.Ok("It is valid") : topic.Skipped("no service is set up on this machine");
+  if (error->message.starts_with(reading.path + ": ")) error->message.erase(0, reading.path.size() + 2);
   if (!error->message.contains("Permission denied"))
     return topic.Failing(*error, "Correct it, and restart the services");
   return needed ? topic.Unchecked("this user " + error->message, "Run it as root")

@@ -66,9 +66,10 @@ CgroupFacts GatherCgroups(const CollectOptions& options) {
   MetricSet metrics;
   facts.reading =
       JobCollector(options.roots, options.node, buffer, options.kubelet.socket).Collect(Now(), metrics);
-  if (const auto* cpu = metrics.Find("fleetlens_job_cpu_seconds_total")) facts.with_cpu = cpu->samples.size();
+  if (const auto* cpu = metrics.Find("fleetlens_job_cpu_seconds_total"))
+    facts.with_cpu = std::ssize(cpu->samples);
   if (const auto* memory = metrics.Find("fleetlens_job_memory_bytes"))
-    facts.with_memory = memory->samples.size();
+    facts.with_memory = std::ssize(memory->samples);
   return facts;
 }
 

@@ -28,8 +28,8 @@ struct CgroupFacts {
   CgroupMounts mounts;
   std::string node;
   Status reading;  // Of the agent's collector. kNotFound before the node has had a job.
-  size_t with_cpu = 0;
-  size_t with_memory = 0;
+  int64_t with_cpu = 0;
+  int64_t with_memory = 0;
   std::vector<std::string> slurm_folders;  // Of any node, in the usual places.
 };
 

@@ -160,7 +160,7 @@ KubeletFacts GatherKubelet(const std::string& socket, Duration timeout) {
     return facts;
   }
   const auto grants = kube::ListPodResources(socket, timeout);
-  facts.grants = grants ? Result<size_t>(grants->size()) : std::unexpected(grants.error());
+  facts.grants = grants ? Result<int64_t>(std::ssize(*grants)) : std::unexpected(grants.error());
   return facts;
 }
 

@@ -39,7 +39,7 @@ Diagnosis JudgeNeuron(const NeuronFacts& facts);
 struct KubeletFacts {
   std::string socket;
   bool in_pod = false;
-  Result<size_t> grants;  // kNotFound if there is no socket.
+  Result<int64_t> grants;  // kNotFound if there is no socket.
 };
 
 KubeletFacts GatherKubelet(const std::string& socket, Duration timeout);

@@ -115,20 +115,30 @@ Diagnosis JudgeNodes(const Result<Document>& nodes) {
   if (!scheduler["found"].IsTrue()) return kNodes.Skipped("the server has no scheduler to list the nodes");
   if (!scheduler["current"].IsTrue()) return kNodes.Unchecked("the server cannot read its scheduler");
   int up = 0;
+  bool misses_devices = false;
   std::vector<std::string> without;
   for (const Field node : nodes->root()["items"].Items()) {
     if (!ShouldReport(node["state"].Text())) continue;
     if (!node["reporting"]) return kNodes.Unchecked("the server cannot read its Prometheus");
     ++up;
-    if (node["reporting"].IsFalse()) without.push_back(node["name"].Text());
+    if (!node["reporting"].IsFalse()) continue;
+    without.push_back(node["name"].Text());
+    misses_devices |= node["accelerators.count"].Number() > 0;
   }
   if (up == 0) return kNodes.Skipped("no node is up");
   if (without.empty()) return kNodes.Ok(fmt::format("Samples come from each node that is up: {}", up));
-  return kNodes.Failing(
-      fmt::format("No samples come from {} of the {} that are up: {}", without.size(), Counted(up, "node"),
-                  SomeNodes(without)),
-      "Run 'fleetlens doctor' on one of them. Install or start the agent there, under the name that the "
-      "scheduler has for the node; on Kubernetes, check the DaemonSet's affinity and tolerations");
+  std::string detail = fmt::format("No samples come from {} of the {} that are up: {}", without.size(),
+                                   Counted(up, "node"), SomeNodes(without));
+  if (scheduler["kind"].Text() != "kubernetes") {
+    return kNodes.Failing(std::move(detail),
+                          "Run 'fleetlens doctor' on one of them. Install or start the agent there, under "
+                          "the name that Slurm has for the node");
+  }
+  // Some nodes, like Fargate's, cannot have an agent.
+  const std::string fix =
+      "If they should have an agent, check the DaemonSet's affinity and tolerations, and the log of its pod "
+      "there";
+  return misses_devices ? kNodes.Failing(std::move(detail), fix) : kNodes.Warning(std::move(detail), fix);
 }
 
 // Nothing for a feature that is not set up.

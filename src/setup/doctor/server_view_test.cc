@@ -65,6 +65,19 @@ TEST(ServerView, OnlyNodesThatAreUpNeedAnAgent) {
               Is(kUnchecked, "Prometheus"));
 }
 
+TEST(ServerView, OnKubernetesOnlyNodesWithAcceleratorsMustHaveOne) {
+  const auto judge = [](int accelerators) {
+    ServerFacts facts = ServerWith(R"("clocks": [])");
+    facts.nodes = Document::Parse(fmt::format(
+        R"({{"scheduler": {{"found": true, "current": true, "kind": "kubernetes"}}, "items": [
+            {{"name": "k1", "state": "IDLE", "reporting": false, "accelerators": {{"count": {}}}}}]}})",
+        accelerators));
+    return Judged(facts, "nodes");
+  };
+  EXPECT_THAT(judge(0), Is(kWarning, "k1", "DaemonSet"));
+  EXPECT_THAT(judge(8), Is(kFailing, "k1", "DaemonSet"));
+}
+
 TEST(ServerView, PassesOnTheServersOwnChecks) {
   const ServerFacts facts = ServerWith(R"("checks": [
       {"name": "Price list", "role": "source", "state": "off"},

@@ -57,7 +57,7 @@ SlurmFacts GatherSlurm(const slurm::Client::Options& options, const SlurmFiles& 
   SlurmFacts facts{.settings = client.ReadSettings(stop), .server_user = std::move(server_user)};
   if (!facts.settings) return facts;
   const auto nodes = client.ListNodes(stop);
-  facts.nodes = nodes ? Result<size_t>(nodes->size()) : std::unexpected(nodes.error());
+  facts.nodes = nodes ? Result<int64_t>(std::ssize(*nodes)) : std::unexpected(nodes.error());
   if (facts.settings->accounting) {
     const Time now = Now();
     if (const auto jobs = client.ListFinishedJobs({now - 1min, now}, now, stop); !jobs)

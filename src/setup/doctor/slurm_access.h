@@ -16,7 +16,7 @@ constexpr Topic kSlurmAccounting{"slurm_accounting"};
 
 struct SlurmFacts {
   Result<slurm::ClusterSettings> settings;
-  Result<size_t> nodes;
+  Result<int64_t> nodes;
   Status accounting;
   std::string server_user;  // Empty where there is no server.
   // That user's AdminLevel, where PrivateData makes it matter. Empty if accounting does not know them.
