@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/periodic.h"
 #include "base/text.h"
+#include "collect/pods/holders.h"
 #include "model/signal_table.h"
 #include "net/gzip.h"
 #include "prom/exposition.h"
@@ -133,7 +134,10 @@ void Agent::SampleAndPush() {
   if (Now() == last_sampled_) std::this_thread::sleep_for(1ms);
   const Time now = last_sampled_ = Now();
   Collect(now);  // It may notice more jobs that have ended.
-  if (cloudwatch_) cloudwatch_->Offer(metrics_, labels, now);
+  if (cloudwatch_) {
+    MetricSet whole;  // The mean of a shared GPU's parts would pass for the GPU's figure.
+    cloudwatch_->Offer(JoinSharedParts(metrics_, whole) ? whole : metrics_, labels, now);
+  }
   feed_.Begin();
   // The readings of ended jobs are the older ones, and each series must be sent in order.
   collectors_->TakeEndedJobs([&](Time time, MetricSet& last) { feed_.AddLastReadings(last, labels, time); });

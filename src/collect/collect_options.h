@@ -14,6 +14,12 @@ struct NvidiaOptions {
   std::string kernel_log = "/dev/kmsg";
 };
 
+struct KubeletOptions {
+  std::string socket;  // Of the pod-resources API. It is used once it is there.
+  Duration period = 5s;
+  bool wait_for_answer = false;  // Collections wait until the first request has been answered or has failed.
+};
+
 struct NeuronOptions {
   std::string input;  // A stream of reports to read, "-" for standard input. Empty to run neuron-monitor.
   std::string config_file;   // neuron-monitor's own. Empty to export everything.
@@ -29,6 +35,7 @@ struct CollectOptions {
   Command nvml_helper;      // Starts a process that calls RunNvmlHelper. Without arguments, no GPU is read.
   NvidiaOptions nvidia;
   NeuronOptions neuron;
+  KubeletOptions kubelet;
   std::string textfile_folder;
   std::vector<std::string> exporters;  // URLs on this node whose metrics are passed on.
 

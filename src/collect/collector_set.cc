@@ -10,6 +10,7 @@
 #include "collect/jobs/job_collector.h"
 #include "collect/neuron/neuron_collector.h"
 #include "collect/nvidia/gpu_collector.h"
+#include "collect/pods/kubelet_collector.h"
 
 namespace fleetlens {
 namespace {
@@ -40,7 +41,8 @@ class Borrowed final : public Collector {
 };
 
 // In the order in which they run.
-std::vector<Recipe> Recipes(const CollectOptions& options, ReadBuffer& buffer, JobCollector& jobs) {
+std::vector<Recipe> Recipes(const CollectOptions& options, ReadBuffer& buffer, JobCollector& jobs,
+                            kube::DeviceGrants& grants) {
   std::vector<Recipe> recipes;
   for (const auto& kinds : {HostCollectorKinds(), FabricCollectorKinds()}) {
     for (const CollectorKind& kind : kinds) {
@@ -49,10 +51,11 @@ std::vector<Recipe> Recipes(const CollectOptions& options, ReadBuffer& buffer, J
     }
   }
   recipes.push_back({"jobs", [&] { return std::make_unique<Borrowed>(jobs); }});
-  recipes.push_back(
-      {"neuron", [&] { return MakeNeuronCollector(options, jobs); }, true, !options.neuron.input.empty()});
+  recipes.push_back({"pods", [&] { return MakeKubeletCollector(options.kubelet, grants); }});
+  recipes.push_back({"neuron", [&] { return MakeNeuronCollector(options, jobs, grants); }, true,
+                     !options.neuron.input.empty()});
   // Late, so that a wait for it does not part the others' readings from their timestamp.
-  recipes.push_back({"nvidia", [&] { return MakeGpuCollector(options, jobs); },
+  recipes.push_back({"nvidia", [&] { return MakeGpuCollector(options, jobs, grants); },
                      !options.nvml_helper.arguments.empty(), !options.nvidia.counters_file.empty()});
   recipes.push_back({"textfile", [&] { return MakeTextfileCollector(options.textfile_folder); }, true,
                      !options.textfile_folder.empty()});
@@ -102,13 +105,13 @@ struct CollectorSet::Entry {
 
 CollectorSet::CollectorSet(const CollectOptions& options)
     : buffer_(std::make_unique<ReadBuffer>()),
-      jobs_(std::make_unique<JobCollector>(options.roots, options.node, *buffer_)) {}
+      jobs_(std::make_unique<JobCollector>(options.roots, options.node, *buffer_, options.kubelet.socket)) {}
 
 CollectorSet::~CollectorSet() = default;
 
 Result<std::unique_ptr<CollectorSet>> CollectorSet::Create(const CollectOptions& options) {
   std::unique_ptr<CollectorSet> set(new CollectorSet(options));
-  const std::vector<Recipe> recipes = Recipes(options, *set->buffer_, *set->jobs_);
+  const std::vector<Recipe> recipes = Recipes(options, *set->buffer_, *set->jobs_, set->grants_);
   RETURN_IF_ERROR(CheckNames(options, recipes));
   for (const Recipe& recipe : recipes) {
     if (!IsOn(recipe, options)) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "collect/collect_options.h"
+#include "kube/pod_resources.h"
 
 namespace fleetlens {
 
@@ -39,6 +40,7 @@ class CollectorSet {
 
   std::unique_ptr<ReadBuffer> buffer_;
   std::unique_ptr<JobCollector> jobs_;
+  kube::DeviceGrants grants_;
   bool watch_jobs_ = false;
   std::vector<Entry> entries_;
 };

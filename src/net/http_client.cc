@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "net/system_trust.h"
 
 namespace fleetlens {
 namespace {
@@ -83,6 +84,12 @@ void SetPem(CURL* easy, CURLoption option, std::string pem) {
 }
 
 void ChooseTrust(CURL* easy, const SendOptions& options) {
+  // The release's libcurl would look where it was built.
+  static const std::string kSystemFile = SystemCaFile();
+  if (!kSystemFile.empty()) {
+    curl_easy_setopt(easy, CURLOPT_CAINFO, kSystemFile.c_str());
+    curl_easy_setopt(easy, CURLOPT_PROXY_CAINFO, kSystemFile.c_str());
+  }
   const ClientTls& tls = options.tls;
   if (tls.needs_1_3) curl_easy_setopt(easy, CURLOPT_SSLVERSION, long{CURL_SSLVERSION_TLSv1_3});
   if (!tls.certificate_file.empty()) curl_easy_setopt(easy, CURLOPT_SSLCERT, tls.certificate_file.c_str());

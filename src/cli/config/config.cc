@@ -4,6 +4,7 @@
 
 #include "aws/local_cluster.h"
 #include "base/bytes.h"
+#include "base/own_program.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -16,6 +17,7 @@
 #include "cli/config/scaling_settings.h"
 #include "cli/config/sections.h"
 #include "cli/config/target_settings.h"
+#include "collect/nvidia/driver_root.h"
 #include "net/http_client.h"
 #include "prom/exposition_parser.h"
 
@@ -143,7 +145,7 @@ std::vector<Setting> AgentSettings(Config& config) {
       ScalarSetting({"tls-key", "FILE", "The certificate's private key"}, agent.tls.key, ParseText),
       ScalarSetting(kDataFlag, agent.data_folder, ParseText),
       ScalarSetting(kIntervalFlag, agent.interval, ParseInterval),
-      ScalarSetting({"node", "NAME", "This node's name in Slurm (default the short host name)"},
+      ScalarSetting({"node", "NAME", "This node's name in Slurm or Kubernetes (default the short host name)"},
                     agent.collect.node, ParseText),
       ScalarSetting(kClusterFlag, agent.cluster, ParseText),
       ScalarSetting(kQueueSizeFlag, agent.queue.disk_bytes, ParseSpace),
@@ -154,6 +156,10 @@ std::vector<Setting> AgentSettings(Config& config) {
       ScalarSetting({"rootfs", "DIR", "Where the host's root is mounted (default /)"}, roots.rootfs,
                     ParseText),
       ScalarSetting(kSlurmConfFlag, collect.slurm_conf, ParseText),
+      ScalarSetting(
+          {"kubelet-socket", "FILE",
+           "The kubelet's pod-resources socket, used once it is there (default in /var/lib/kubelet)"},
+          collect.kubelet.socket, ParseText),
       NamesSetting({"enable", "NAMES", "Switch these collectors on"}, collect.enabled),
       NamesSetting({"disable", "NAMES", "Switch these collectors off; 'all' leaves only those of --enable"},
                    collect.disabled),
@@ -168,6 +174,8 @@ std::vector<Setting> AgentSettings(Config& config) {
                   agent.filter.deny, SeriesPattern::Parse),
       ListSetting({"label", "NAME=VALUE", "Add this label to every series; may be repeated"}, agent.labels,
                   ParseLabel),
+      ScalarSetting({"nvidia-driver-root", "DIR", "Look for NVML in the library folders below this first"},
+                    config.nvidia_driver_root, ParseText),
       ScalarSetting({"nvidia-counters", "FILE", "A counters CSV of dcgm-exporter's"},
                     collect.nvidia.counters_file, ParseText),
       ScalarSetting({"hpc-job-labels", "", "Repeat each GPU series for each job on it, with hpc_job"},
@@ -320,6 +328,18 @@ void SpreadAwsDefaults(Program program, Config& config) {
   }
 }
 
+// The collectors' options that follow from other settings.
+void FitCollecting(Config& config) {
+  CollectOptions& collect = config.agent.collect;
+  collect.data_folder = config.once ? "" : config.agent.data_folder;
+  collect.neuron.read_to_end = collect.kubelet.wait_for_answer = config.once;
+  collect.kubelet.period = std::min(collect.kubelet.period, config.agent.interval);
+  if (config.nvidia_driver_root.empty()) return;
+  std::vector<std::string>& environment = collect.nvml_helper.environment;
+  environment.insert(environment.begin(),
+                     fmt::format("{}={}", kDriverRootVariable, config.nvidia_driver_root));
+}
+
 // A tree that is not there is a slip, and would otherwise look like a machine with nothing on it.
 Status CheckRoots(const Roots& roots) {
   const Roots usual;
@@ -352,7 +372,8 @@ Result<Config> LoadConfig(Program program, const Arguments& arguments) {
   config.server.data_folder = DefaultDataFolder();
   config.server.cloud.aws.environment = Environment();
   config.agent.collect.node = ShortHostName();
-  config.agent.collect.nvml_helper = {{"/proc/self/exe", std::string(kNvmlHelperCommand)}, Environment()};
+  config.agent.collect.nvml_helper = {OwnProgramWith(std::string(kNvmlHelperCommand)), Environment()};
+  config.agent.collect.kubelet.socket = kube::kUsualKubeletSocket;
   if (program == Program::kBoth) config.agent.listen.host = "127.0.0.1";
 
   WriteBlocks blocks;
@@ -369,8 +390,7 @@ Result<Config> LoadConfig(Program program, const Arguments& arguments) {
   if (config.agent.data_folder.empty()) {
     config.agent.data_folder = program == Program::kBoth ? config.server.data_folder : DefaultDataFolder();
   }
-  config.agent.collect.data_folder = config.once ? "" : config.agent.data_folder;
-  config.agent.collect.neuron.read_to_end = config.once;
+  FitCollecting(config);
   RETURN_IF_ERROR(CheckTargets(config.agent.push));
   RETURN_IF_ERROR(CheckRoots(config.agent.collect.roots));
   return config;

@@ -19,6 +19,7 @@ struct Config {
   std::string token_file;        // For the agent's one target.
   std::string ca_file;           // For those of its targets that have none of their own.
   aws::ClientOptions agent_aws;  // The region, profile and environment of all that the agent sends to AWS.
+  std::string nvidia_driver_root;
   bool once = false;
 };
 

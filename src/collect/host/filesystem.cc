@@ -71,7 +71,9 @@ class FilesystemCollector final : public Collector {
     prober_.Ask(queries_);
     Status status = table_status_;
     for (size_t i = 0; i < mounts_.size(); ++i) {
-      const auto& answer = queries_[i].answer;
+      auto& answer = queries_[i].answer;
+      // A container's view of the host is usually read-only, so there only the host's table can tell.
+      if (answer && *answer && !rootfs_.empty()) (*answer)->read_only = false;
       if (answer) AddMount(mounts_[i], *answer, out);
       // A mount that is gone or closed to us has its error series, but is no fault of the collector's.
       const ErrorCode code = answer && !*answer ? answer->error().code : ErrorCode::kNotFound;

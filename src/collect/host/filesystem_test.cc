@@ -20,8 +20,12 @@ class FakeMounts {
     changed_.wait(lock, [&] { return !path.contains("dead") || call <= released_; });
     if (path.contains("stale")) return Fail(ErrorCode::kFailed, "stale handle");
     if (path.contains("private")) return Fail(ErrorCode::kDenied, "denied");
-    return MountUsage{
-        .size_bytes = 100, .free_bytes = 30, .available_bytes = 20, .files = 9, .free_files = 4};
+    return MountUsage{.size_bytes = 100,
+                      .free_bytes = 30,
+                      .available_bytes = 20,
+                      .files = 9,
+                      .free_files = 4,
+                      .read_only = path.starts_with("/host/")};
   }
 
   // Lets the first `calls` of each dead mount return.
@@ -96,7 +100,7 @@ TEST_F(Filesystem, GivesEachRealMountOnce) {
                                   {Nfs("files_free", "/a b"), 4}}));
 }
 
-TEST_F(Filesystem, LooksBelowTheRoot) {
+TEST_F(Filesystem, LooksBelowTheRootWhichMayBeReadOnlyToUsAlone) {
   roots_.rootfs = "/host/";
   Start(Line("/host/a") + "1 0 0:1 / /hostel ro - nfs s:/x rw\n");
   const Collected got = Collect();

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "collect/jobs/pod_names.h"
+
 namespace fleetlens {
 namespace {
 
@@ -28,11 +30,12 @@ void AddReading(std::string_view job_id, const JobReading& reading, MetricSet& o
 
 }  // namespace
 
-JobCollector::JobCollector(const Roots& roots, std::string node, ReadBuffer& buffer)
+JobCollector::JobCollector(const Roots& roots, std::string node, ReadBuffer& buffer,
+                           std::string kubelet_socket)
     : procfs_(roots.procfs),
       node_(std::move(node)),
       buffer_(buffer),
-      finder_(roots.cgroupfs, node_),
+      finder_(roots.cgroupfs, node_, std::move(kubelet_socket)),
       vmstat_(JoinPath(procfs_, "vmstat"), buffer) {}
 
 Status JobCollector::Collect(Time now, MetricSet& out) {
@@ -60,7 +63,7 @@ void JobCollector::TakeEnded(const std::function<void(Time read_at, MetricSet&)>
 std::optional<std::string> JobCollector::JobOfProcess(uint32_t pid, Time now) {
   const std::string cgroups = ReadFile(fmt::format("{}/{}/cgroup", procfs_, pid)).value_or("");
   const auto job_key = JobKeyOfProcess(cgroups, node_);
-  if (!job_key) return std::nullopt;
+  if (!job_key) return PodOfProcess(cgroups);  // Slurm may itself run in a pod, and then its job says more.
   const Key key(Hierarchy::kUnified, *job_key);
   if (!IsSluid(key.second)) return key.second;
 

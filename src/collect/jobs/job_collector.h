@@ -15,16 +15,16 @@
 
 namespace fleetlens {
 
-// What each Slurm job on this node uses, from its cgroups. Not thread-safe.
+// What each Slurm job and each pod on this node uses, from its cgroups. Not thread-safe.
 //
 // A job's `job_id` label is its id, or its SLUID if only that was known when the label was first given out.
-// It never changes afterwards.
+// It never changes afterwards. A pod's is its UID.
 class JobCollector final : public Collector {
  public:
   static constexpr size_t kMostEnded = 4096;
 
-  // `buffer` must outlive it.
-  JobCollector(const Roots& roots, std::string node, ReadBuffer& buffer);
+  // `buffer` must outlive it. For `kubelet_socket`, see JobFinder.
+  JobCollector(const Roots& roots, std::string node, ReadBuffer& buffer, std::string kubelet_socket = "");
 
   Status Collect(Time now, MetricSet& out) override;
 
@@ -32,7 +32,7 @@ class JobCollector final : public Collector {
   void Watch(Time now);
   void TakeEnded(const std::function<void(Time read_at, MetricSet&)>& receive);
 
-  // The `job_id` label of a process. Nothing if it is gone, or in no job of this node.
+  // The `job_id` label of a process. Nothing if it is gone, or in no job of this node and no pod.
   std::optional<std::string> JobOfProcess(uint32_t pid, Time now);
 
  private:

@@ -4,6 +4,8 @@
 #include <array>
 #include <optional>
 
+#include "base/text.h"
+
 namespace fleetlens::neuron {
 
 struct AwsMetric {
@@ -164,19 +166,24 @@ void AwsSeries::Accumulate(const AwsMetric& metric, const std::string& owner, co
 
 void AwsSeries::AddCounters(MetricSet& out) const {
   std::vector<Label> labels;
-  for (const auto& [key, count] : counters_) Add(key, count.value, labels, out);
+  for (const auto& [key, count] : counters_) Add(key, count.value, {}, labels, out);
 }
 
-void AwsSeries::AddGauges(MetricSet& out) const {
+void AwsSeries::AddGauges(const Holdings<int>& cores, MetricSet& out) const {
   std::vector<Label> labels;
-  for (const auto& [key, value] : gauges_) Add(key, value, labels, out);
+  for (const auto& [key, value] : gauges_) {
+    const auto& [metric, first, second] = key;
+    const auto core = metric->second_label == "neuroncore" ? ParseNumber<int>(second) : std::nullopt;
+    Add(key, value, cores.Of(core.value_or(-1)), labels, out);
+  }
 }
 
-void AwsSeries::Add(const Key& key, double value, std::vector<Label>& labels, MetricSet& out) const {
+void AwsSeries::Add(const Key& key, double value, const Holders& holders, std::vector<Label>& labels,
+                    MetricSet& out) const {
   const auto& [metric, first, second] = key;
   labels.assign({{metric->first_label, first}, {metric->second_label, second}, metric->fixed_label});
   for (const auto& [name, text] : instance_) labels.push_back({name, text});
-  out.Add(metric->metric, labels, value);
+  AddForHolders(metric->metric, labels, value, Figure::kAmount, holders, out);
 }
 
 }  // namespace fleetlens::neuron

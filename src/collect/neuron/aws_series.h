@@ -8,6 +8,7 @@
 
 #include "collect/neuron/report.h"
 #include "collect/neuron/selection.h"
+#include "collect/pods/holders.h"
 #include "prom/metric_set.h"
 
 namespace fleetlens::neuron {
@@ -29,7 +30,7 @@ class AwsSeries {
   void Take(const Report& report, Time now);
 
   void AddCounters(MetricSet& out) const;
-  void AddGauges(MetricSet& out) const;
+  void AddGauges(const Holdings<int>& cores, MetricSet& out) const;
 
  private:
   // The metric, and the values of its two own labels.
@@ -44,7 +45,8 @@ class AwsSeries {
   void TakeMemory(const Runtime& runtime);
   void TakeSystem(const Report& report, Time now);
   void Accumulate(const AwsMetric& metric, const std::string& owner, const Numbers& counts, Time now);
-  void Add(const Key& key, double value, std::vector<Label>& labels, MetricSet& out) const;
+  void Add(const Key& key, double value, const Holders& holders, std::vector<Label>& labels,
+           MetricSet& out) const;
 
   Selection selection_;
   std::map<std::string, std::string> instance_;

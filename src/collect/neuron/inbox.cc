@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "collect/neuron/core_holders.h"
+
 namespace fleetlens::neuron {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr Metric kMemory =
     Gauge("fleetlens_neuroncore_memory_used_bytes", "The core's device memory in use, over all runtimes.");
 constexpr Metric kProcesses =
     Gauge("fleetlens_neuroncore_job_processes", "The job's runtimes that use the core.");
+constexpr Metric kCorePodShare =
+    Gauge(kCorePodShareName, "The part of the core that the container was given.");
 constexpr Metric kReports =
     Counter("fleetlens_neuron_reports_total", "Reports of neuron-monitor that were read.");
 constexpr Metric kDamaged =
@@ -90,20 +94,24 @@ void Inbox::WaitForOutcome(Time now) {
   fresh_.Start(now, patience_);
 }
 
-Status Inbox::Collect(Time now, const JobLookup& job_of, MetricSet& out) {
+Status Inbox::Collect(Time now, const JobLookup& job_of, const kube::DeviceGrants& grants, MetricSet& out) {
   const std::lock_guard lock(mutex_);
   const bool fresh = !fresh_.IsOver(now);
-  if (fresh) aws_.AddGauges(out);
+  const Holdings<int> holdings = HoldersOfCores(grants, hardware_);
+  if (fresh) aws_.AddGauges(holdings, out);
   aws_.AddCounters(out);
-  AddCores(fresh, job_of, out);
+  AddCores(fresh, job_of, holdings, out);
+  AddUnmatched(holdings.unmatched, out);
   out.Add(kReports, static_cast<double>(reports_));
   out.Add(kDamaged, static_cast<double>(damaged_));
   if (unfiltered_) out.Add(kRestarts, static_cast<double>(restarts_));
   return Verdict(now);
 }
 
-void Inbox::AddCores(bool fresh, const JobLookup& job_of, MetricSet& out) const {
+void Inbox::AddCores(bool fresh, const JobLookup& job_of, const Holdings<int>& holdings,
+                     MetricSet& out) const {
   std::map<uint32_t, std::optional<std::string>> jobs;
+  std::vector<Label> labels;
   for (const auto& [index, use] : cores_) {
     const std::string number = std::to_string(index);
     const Label core{"neuroncore", number};
@@ -111,9 +119,12 @@ void Inbox::AddCores(bool fresh, const JobLookup& job_of, MetricSet& out) const 
     const std::string device = placed ? std::to_string(index / hardware_->cores_per_device) : "";
     // The cores are still there when the reports stop, and analysis must know what it does not see.
     out.Add(kInfo, {core, {"neuron_device_index", device}, {"model", hardware_ ? hardware_->model : ""}}, 1);
+    const Holders& holders = holdings.Of(index);
+    labels = {core};
+    AddShares(kCorePodShare, labels, holders, out);
     if (!fresh) continue;
-    if (use.utilization) out.Add(kUtilization, {core}, *use.utilization);
-    if (use.memory_bytes) out.Add(kMemory, {core}, *use.memory_bytes);
+    if (use.utilization) AddForHolders(kUtilization, labels, *use.utilization, Figure::kAmount, holders, out);
+    if (use.memory_bytes) AddForHolders(kMemory, labels, *use.memory_bytes, Figure::kAmount, holders, out);
 
     std::map<std::string_view, int> processes;
     for (const uint32_t pid : use.pids) {

@@ -38,11 +38,11 @@ class Inbox {
   // For the collecting thread. After either wait, the latest report counts as fresh at `now`.
   void WaitUntilClosed(Time now);
   void WaitForOutcome(Time now);  // A report or a fault.
-  Status Collect(Time now, const JobLookup& job_of, MetricSet& out);
+  Status Collect(Time now, const JobLookup& job_of, const kube::DeviceGrants& grants, MetricSet& out);
 
  private:
   bool Take(std::string_view json);
-  void AddCores(bool fresh, const JobLookup& job_of, MetricSet& out) const;
+  void AddCores(bool fresh, const JobLookup& job_of, const Holdings<int>& holdings, MetricSet& out) const;
   Status Verdict(Time now);
 
   const Duration period_;

@@ -27,12 +27,14 @@ Result<neuron::Selection> LoadSelection(const std::string& path) {
 
 class NeuronCollector final : public Collector {
  public:
-  NeuronCollector(const CollectOptions& options, neuron::Selection selection, JobCollector& jobs)
+  NeuronCollector(const CollectOptions& options, neuron::Selection selection, JobCollector& jobs,
+                  const kube::DeviceGrants& grants)
       : options_(options.neuron),
         devices_folder_(JoinPath(options.roots.sysfs, "devices/virtual/neuron_device")),
         data_folder_(options.data_folder),
         selection_(std::move(selection)),
-        jobs_(jobs) {}
+        jobs_(jobs),
+        grants_(grants) {}
 
   // Reports are gathered from here on, so that the first scrape finds one.
   Status Start() {
@@ -51,7 +53,7 @@ class NeuronCollector final : public Collector {
     if (std::exchange(options_.read_to_end, false)) {
       options_.input.empty() ? inbox_->WaitForOutcome(now) : inbox_->WaitUntilClosed(now);
     }
-    return inbox_->Collect(now, [&](uint32_t pid) { return jobs_.JobOfProcess(pid, now); }, out);
+    return inbox_->Collect(now, [&](uint32_t pid) { return jobs_.JobOfProcess(pid, now); }, grants_, out);
   }
 
  private:
@@ -95,6 +97,7 @@ class NeuronCollector final : public Collector {
   std::string data_folder_;
   neuron::Selection selection_;
   JobCollector& jobs_;
+  const kube::DeviceGrants& grants_;
   Status started_;
   Cooldown look_;
   std::unique_ptr<neuron::Inbox> inbox_;  // Null until there is something to read.
@@ -103,9 +106,10 @@ class NeuronCollector final : public Collector {
 
 }  // namespace
 
-Result<std::unique_ptr<Collector>> MakeNeuronCollector(const CollectOptions& options, JobCollector& jobs) {
+Result<std::unique_ptr<Collector>> MakeNeuronCollector(const CollectOptions& options, JobCollector& jobs,
+                                                       const kube::DeviceGrants& grants) {
   ASSIGN_OR_RETURN(neuron::Selection selection, LoadSelection(options.neuron.config_file));
-  auto collector = std::make_unique<NeuronCollector>(options, std::move(selection), jobs);
+  auto collector = std::make_unique<NeuronCollector>(options, std::move(selection), jobs, grants);
   RETURN_IF_ERROR(collector->Start());
   return collector;
 }

@@ -48,13 +48,14 @@ std::string Completed(int count, std::string_view latency = "null") {
 }
 
 // Pids from 100 to 199 are in job 1, and so on.
-Collected Read(Inbox& inbox, std::string_view bytes, Duration later = 0s) {
+Collected Read(Inbox& inbox, std::string_view bytes, Duration later = 0s,
+               const kube::DeviceGrants& grants = {}) {
   inbox.Append(bytes);
   MetricSet metrics;
   Status status = inbox.Collect(
       Now() + later,
       [](uint32_t pid) { return pid < 100 ? std::nullopt : std::optional(std::to_string(pid / 100)); },
-      metrics);
+      grants, metrics);
   return {std::move(status), SamplesOf(metrics)};
 }
 
@@ -265,8 +266,9 @@ TEST(NeuronCollectorTest, FindsARuntimesJobByItsCgroup) {
   folder.Write("proc/42/cgroup", "0::/system.slice/slurmstepd.scope/job_7/step_0/user/task_0\n");
   ReadBuffer buffer;
   JobCollector jobs(RootsIn(folder), "n1", buffer);
-  const auto collector =
-      Must(MakeNeuronCollector({.neuron = {.input = folder.Path("reports"), .read_to_end = true}}, jobs));
+  const kube::DeviceGrants grants;
+  const auto collector = Must(
+      MakeNeuronCollector({.neuron = {.input = folder.Path("reports"), .read_to_end = true}}, jobs, grants));
   EXPECT_EQ(CollectFrom(*collector).StartingWith("fleetlens_neuroncore_job"),
             (Samples{{"fleetlens_neuroncore_job_processes{neuroncore=1,job_id=7}", 1}}));
 }
@@ -275,8 +277,9 @@ TEST(NeuronCollectorTest, IsQuietWithoutDevicesAndRefusesWhatCannotBeUsed) {
   const TempFolder folder({{"bad.json", "{\n\"periode\": \"1s\"}"}});
   ReadBuffer buffer;
   JobCollector jobs(RootsIn(folder), "n1", buffer);
+  const kube::DeviceGrants grants;
   const auto make = [&](NeuronOptions options) {
-    return MakeNeuronCollector({.roots = RootsIn(folder), .neuron = std::move(options)}, jobs);
+    return MakeNeuronCollector({.roots = RootsIn(folder), .neuron = std::move(options)}, jobs, grants);
   };
   const Collected got = CollectFrom(*Must(make({})));
   ASSERT_FALSE(got.status);

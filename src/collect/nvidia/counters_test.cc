@@ -35,7 +35,7 @@ TEST_F(GpuTest, BaseUnitsAreConverted) {
 
 TEST_F(GpuTest, AMissingCountersFileIsBadInput) {
   options_.nvidia.counters_file = folder_.Path("absent.csv");
-  EXPECT_EQ(MakeGpuCollector(options_, jobs_).error().code, ErrorCode::kInvalid);
+  EXPECT_EQ(MakeGpuCollector(options_, jobs_, grants_).error().code, ErrorCode::kInvalid);
 }
 
 TEST(GpuCounters, TakeRowsAsPeopleAndSpreadsheetsWriteThem) {

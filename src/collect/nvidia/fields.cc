@@ -46,13 +46,19 @@ Source Field(FieldId id, ValueRange valid = kCount, std::optional<nvml::ValueTyp
   return {valid, [=](const Device& gpu) { return gpu.Field(id, type); }};
 }
 
+// What pods that share a GPU divide among them.
+Source Amount(Source source) {
+  source.figure = Figure::kAmount;
+  return source;
+}
+
 Source Watts(Source milliwatts) {
   return {{0, milliwatts.valid.most / 1000},
           [read = std::move(milliwatts.number)](const Device& gpu) { return Over(read(gpu), 1000); }};
 }
 
 Source Busy(uint32_t Utilization::* part) {
-  return {kPercent, [=](const Device& gpu) { return gpu.Percent(part); }, kUnsplit};
+  return Amount({kPercent, [=](const Device& gpu) { return gpu.Percent(part); }, kUnsplit});
 }
 
 Source Codec(const nvml::PairFunction& function) {
@@ -60,12 +66,13 @@ Source Codec(const nvml::PairFunction& function) {
     uint32_t percent = 0;
     return nvml::Get<uint32_t>(function, gpu.handle(), &percent) ? Reading(percent) : std::nullopt;
   };
-  return {kPercent, read, kUnsplit};
+  return Amount({kPercent, read, kUnsplit});
 }
 
 // Rounded down as by DCGM, whose names these are. nvidia-smi rounds up.
 Source Memory(uint64_t MemoryV2::* part) {
-  return {kMebibytes, [=](const Device& gpu) { return Whole(Over(gpu.Bytes(part), kMiB)); }, kInstance};
+  return Amount(
+      {kMebibytes, [=](const Device& gpu) { return Whole(Over(gpu.Bytes(part), kMiB)); }, kInstance});
 }
 
 Source LinkErrors(FieldId total, std::optional<FieldId> by_link = std::nullopt) {
@@ -74,15 +81,15 @@ Source LinkErrors(FieldId total, std::optional<FieldId> by_link = std::nullopt) 
 
 // DCGM divides KiB by 1000.
 Source LinkRate(uint32_t link) {
-  return {kRate, [=](const Device& gpu) { return Whole(Over(gpu.LinkKibPerSecond(link), 1000)); }};
+  return Amount({kRate, [=](const Device& gpu) { return Whole(Over(gpu.LinkKibPerSecond(link), 1000)); }});
 }
 
 Source GpmRatio(GpmId id) {
-  return {kRatio, [=](const Device& gpu) { return Over(gpu.Gpm(id), 100); }, kInstance};
+  return Amount({kRatio, [=](const Device& gpu) { return Over(gpu.Gpm(id), 100); }, kInstance});
 }
 
 Source GpmBytes(GpmId id) {
-  return {kRate, [=](const Device& gpu) { return Whole(Over(gpu.Gpm(id), 1.0 / kMiB)); }, kInstance};
+  return Amount({kRate, [=](const Device& gpu) { return Whole(Over(gpu.Gpm(id), 1.0 / kMiB)); }, kInstance});
 }
 
 Source DeviceText(const auto& function, auto... args) {
@@ -116,9 +123,9 @@ std::vector<GpuField> DefaultFields() {
     {"DCGM_FI_DEV_FB_USED", kGauge, "GPU memory in use, in MiB.", Memory(&MemoryV2::used)},
     {"DCGM_FI_DEV_FB_FREE", kGauge, "GPU memory that is free, in MiB.", Memory(&MemoryV2::free)},
     {"DCGM_FI_DEV_FB_RESERVED", kGauge, "GPU memory that the driver keeps, in MiB.", Memory(&MemoryV2::reserved)},
-    {"DCGM_FI_DEV_POWER_USAGE", kGauge, "Power that the board draws, in watts.", Watts(Call(kMilliwatts, nvml::kGetPower))},
+    {"DCGM_FI_DEV_POWER_USAGE", kGauge, "Power that the board draws, in watts.", Amount(Watts(Call(kMilliwatts, nvml::kGetPower)))},
     {"DCGM_FI_DEV_POWER_MGMT_LIMIT", kGauge, "Power that the board may draw, in watts.", Watts(Call(kMilliwatts, nvml::kGetPowerLimit))},
-    {"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", kCounter, "Energy used since the driver was loaded, in mJ.", Field(kEnergy, kMillijoules)},
+    {"DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", kCounter, "Energy used since the driver was loaded, in mJ.", Amount(Field(kEnergy, kMillijoules))},
     {"DCGM_FI_DEV_GPU_TEMP", kGauge, "Temperature of the GPU, in degrees Celsius.", Call(kCelsius, nvml::kGetTemperature, nvml::Sensor::kDie)},
     // Drivers of the 545 series claim the wrong type for it.
     {"DCGM_FI_DEV_MEMORY_TEMP", kGauge, "Temperature of the GPU's memory, in degrees Celsius.", Field(kMemoryTemperature, kCelsius, nvml::ValueType::kUint32)},
@@ -195,7 +202,7 @@ std::vector<std::pair<std::string, Source>> OptionalFields() {
       {"DEV_SHUTDOWN_TEMP", Call(kCelsius, nvml::kGetThreshold, Threshold::kShutdown)},
       {"DEV_GPU_MAX_OP_TEMP", Call(kCelsius, nvml::kGetThreshold, Threshold::kGpuMost)},
       {"DEV_MEM_MAX_OP_TEMP", Call(kCelsius, nvml::kGetThreshold, Threshold::kMemoryMost)},
-      {"DEV_POWER_USAGE_INSTANT", Watts(Field(FieldId::kInstantPower, kMilliwatts))},
+      {"DEV_POWER_USAGE_INSTANT", Amount(Watts(Field(FieldId::kInstantPower, kMilliwatts)))},
       {"DEV_ENFORCED_POWER_LIMIT", Watts(Call(kMilliwatts, nvml::kGetEnforcedPowerLimit))},
       {"DEV_PSTATE", Call(kSmall, nvml::kGetPerformanceState)},
       {"DEV_FAN_SPEED", Call({0, 200}, nvml::kGetFanSpeed)},

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "collect/nvidia/nvml.h"
+#include "collect/pods/holders.h"
 #include "model/signal_table.h"
 #include "prom/metric_set.h"
 
@@ -29,6 +30,7 @@ struct GpuField {
     std::function<std::optional<double>(const nvml::Device&)> number;
     Scope scope = Scope::kBoard;
     std::function<std::string(nvml::Handle)> text;  // In place of `number`, for what can only be a label.
+    Figure figure = Figure::kState;
   };
 
   std::string name;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "collect/nvidia/counters.h"
 #include "collect/nvidia/gpu_health.h"
+#include "collect/nvidia/gpu_holders.h"
 #include "collect/nvidia/slurm_numbering.h"
 #include "model/xid_table.h"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr Metric kUp = Gauge("fleetlens_nvml_up", "1 if NVML gave a report in this collection.");
 constexpr Metric kHung = Gauge("fleetlens_nvml_hung", "1 while NVML does not answer.");
 constexpr Metric kInfo = Gauge("fleetlens_gpu_info", "Always 1; the labels give each of the GPU's numbers.");
+constexpr Metric kGpuPodShare =
+    Gauge(kGpuPodShareName, "The part of the GPU or MIG instance that the container was given.");
 
 struct UseMetrics {
   Metric processes;
@@ -56,6 +59,7 @@ std::string LabelValue(std::optional<T> number) {
 struct Row {
   const GpuReading& gpu;
   const GpuPart& part;
+  const Holders& holders;
   std::string index;
   std::string instance = LabelValue(part.instance);
 
@@ -71,6 +75,12 @@ struct Row {
     return label.field->source.text ? value->text : fmt::format("{}", label.Convert(value->number));
   }
 };
+
+void AddPodShares(const Row& row, MetricSet& out) {
+  if (row.holders.empty()) return;
+  std::vector<Label> labels = {{"gpu", row.index}, {"UUID", row.gpu.uuid}, {"GPU_I_ID", row.instance}};
+  AddShares(kGpuPodShare, labels, row.holders, out);
+}
 
 void AddMapping(const Row& row, std::optional<int> slurm_index, const UseByJob& uses, MetricSet& out) {
   out.Add(kInfo,
@@ -94,9 +104,13 @@ void AddMapping(const Row& row, std::optional<int> slurm_index, const UseByJob& 
 
 // Once for each job, or once without the label if there is none.
 void AddForJobs(const GpuCounter& counter, std::vector<Label>& labels, double value, const UseByJob& uses,
-                MetricSet& out) {
+                const Holders& holders, MetricSet& out) {
   const Metric metric{counter.name, counter.type, counter.help};
-  if (uses.size() == uses.count("")) out.Add(metric, labels, value);
+  // The kubelet's word goes first: a repetition would spoil the sum over its pods.
+  if (!holders.empty() || uses.size() == uses.count("")) {
+    AddForHolders(metric, labels, value, counter.field->source.figure, holders, out);
+    return;
+  }
   for (const auto& [job_id, use] : uses) {
     if (job_id.empty()) continue;
     labels.push_back({"hpc_job", job_id});
@@ -108,11 +122,12 @@ void AddForJobs(const GpuCounter& counter, std::vector<Label>& labels, double va
 class GpuCollector final : public Collector {
  public:
   GpuCollector(const CollectOptions& options, GpuCounters counters, JobCollector& jobs,
-               const HelperPatience& patience)
+               const kube::DeviceGrants& grants, const HelperPatience& patience)
       : node_(options.node),
         hpc_job_labels_(options.nvidia.hpc_job_labels),
         counters_(std::move(counters)),
         jobs_(jobs),
+        grants_(grants),
         helper_(options.nvml_helper, counters_.Fields(), patience),
         health_(options),
         numbering_(options.slurm_conf, options.node) {}
@@ -133,17 +148,23 @@ class GpuCollector final : public Collector {
                   "{}", report.error().message);
 
     const std::vector<std::optional<int>> slurm_indices = numbering_.Indices(*report, now);
+    const Holdings<GpuPlace> holdings = HoldersOfGpus(grants_, *report);
     for (size_t i = 0; i < report->gpus.size(); ++i) {
       const GpuReading& gpu = report->gpus[i];
       for (const GpuPart& part : gpu.parts) {
-        const Row row{gpu, part, std::to_string(gpu.index)};
+        const Row row{gpu, part, holdings.Of({gpu.index, part.instance}), std::to_string(gpu.index)};
         UseByJob uses;
         for (const nvml::ProcessUse& process : part.processes)
           uses[jobs_.JobOfProcess(process.pid, now).value_or("")].Add(process);
         AddMapping(row, slurm_indices[i], uses, out);
+        AddPodShares(row, out);
         AddCounters(row, hpc_job_labels_ ? uses : UseByJob(), out);
       }
     }
+    // A pod goes on holding a GPU that has failed under it.
+    for (const GpuReading& gpu : report->lost)
+      AddPodShares({gpu, GpuPart(), holdings.Of({gpu.index, std::nullopt}), std::to_string(gpu.index)}, out);
+    AddUnmatched(holdings.unmatched, out);
     return report->status;
   }
 
@@ -163,12 +184,12 @@ class GpuCollector final : public Collector {
 
     for (const GpuCounter& counter : counters_.metrics) {
       if (const GpuValue* value = row.Find(counter.field)) {
-        AddForJobs(counter, labels, counter.Convert(value->number), uses, out);
+        AddForJobs(counter, labels, counter.Convert(value->number), uses, row.holders, out);
       } else if (const uint32_t xid = counter.field->name == kLastXidField ? LastXid(row.gpu) : 0; xid != 0) {
         const std::string code = std::to_string(xid);
         std::vector<Label> more = labels;
         more.insert(more.end(), {{"err_code", code}, {"err_msg", XidText(static_cast<int>(xid))}});
-        AddForJobs(counter, more, xid, uses, out);
+        AddForJobs(counter, more, xid, uses, row.holders, out);
       }
     }
   }
@@ -184,7 +205,7 @@ class GpuCollector final : public Collector {
       if (known.last_xid == 0 || std::ranges::count(read, address, &GpuReading::pci_bus_id) > 0) continue;
       const GpuReading gpu{.uuid = known.uuid, .name = known.name, .pci_bus_id = address};
       const GpuPart whole;
-      AddCounters({gpu, whole, LabelValue(known.index)}, {}, out);
+      AddCounters({gpu, whole, Holders(), LabelValue(known.index)}, {}, out);
     }
   }
 
@@ -192,6 +213,7 @@ class GpuCollector final : public Collector {
   bool hpc_job_labels_;
   GpuCounters counters_;
   JobCollector& jobs_;
+  const kube::DeviceGrants& grants_;
   HelperClient helper_;
   GpuHealth health_;
   SlurmNumbering numbering_;
@@ -211,9 +233,10 @@ Result<GpuCounters> LoadCounters(const std::string& path) {
 }  // namespace
 
 Result<std::unique_ptr<Collector>> MakeGpuCollector(const CollectOptions& options, JobCollector& jobs,
+                                                    const kube::DeviceGrants& grants,
                                                     const HelperPatience& patience) {
   ASSIGN_OR_RETURN(GpuCounters counters, LoadCounters(options.nvidia.counters_file));
-  return std::make_unique<GpuCollector>(options, std::move(counters), jobs, patience);
+  return std::make_unique<GpuCollector>(options, std::move(counters), jobs, grants, patience);
 }
 
 }  // namespace fleetlens

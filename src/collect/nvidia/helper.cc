@@ -6,7 +6,9 @@
 #include <map>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/subprocess.h"
+#include "collect/nvidia/driver_root.h"
 #include "collect/nvidia/report.h"
 
 namespace fleetlens {
@@ -78,7 +80,11 @@ class GpuReader {
       rates.SampleGpm(handle, instance.id);
       // The compute instances share their GPU instance's memory, so any of them can tell.
       AddValues(nvml::Device(instance.devices.front(), rates), Scope::kInstance, part.values);
-      for (Handle device : instance.devices) nvml::AddProcesses(device, part.processes);
+      for (Handle device : instance.devices) {
+        nvml::AddProcesses(device, part.processes);
+        if (std::string uuid = nvml::GetText(nvml::kGetUuid, device); !uuid.empty())
+          part.mig_uuids.push_back(std::move(uuid));
+      }
     }
   }
 
@@ -143,7 +149,7 @@ int RunNvmlHelper() {
   const UniqueFd answers(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
   if (!answers || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return 1;
 
-  const Status loaded = nvml::Load();
+  const Status loaded = nvml::Load(GetEnv(kDriverRootVariable));
   const Status served = Serve(loaded, answers.get());
   if (loaded) nvml::kShutdown();
   return served ? 0 : 1;

@@ -2,6 +2,8 @@
 
 #include <dlfcn.h>
 
+#include "collect/nvidia/driver_root.h"
+
 namespace fleetlens::nvml {
 namespace {
 
@@ -11,8 +13,15 @@ void* library = nullptr;
 
 }  // namespace
 
-Status Load() {
-  library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
+Status Load(const std::string& driver_root) {
+  // By its path, since a search path would bring that root's C library along.
+  const std::optional<std::string> below = driver_root.empty() ? std::nullopt : FindNvmlBelow(driver_root);
+  library = dlopen(below ? below->c_str() : kNvmlLibrary, RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr && !below && !driver_root.empty()) {
+    return Fail(ErrorCode::kNotFound,
+                "cannot load NVML: {}, nor is it in a library folder below {}; check --nvidia-driver-root",
+                dlerror(), driver_root);
+  }
   if (library == nullptr) return Fail(ErrorCode::kNotFound, "cannot load NVML: {}", dlerror());
   if (const Code code = kInit(); code != kSuccess) return Failure("initialise NVML", code);
   return {};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "base/result.h"
 #include "collect/nvidia/nvml_abi.h"
@@ -9,7 +10,8 @@
 namespace fleetlens::nvml {
 
 // Loads and initialises NVML, for the life of the process. kNotFound without the library or its driver.
-Status Load();
+// The library below `driver_root`, if that is given and has one, goes before the one that the loader finds.
+Status Load(const std::string& driver_root);
 
 // "cannot ACTION: reason".
 std::unexpected<Error> Failure(std::string_view action, Code code);

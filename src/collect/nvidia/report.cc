@@ -11,7 +11,7 @@ namespace fleetlens {
 namespace {
 
 // After an upgrade, a running agent may start the helper of a newer release.
-constexpr std::string_view kFormat = "gpus 2\n";
+constexpr std::string_view kFormat = "gpus 3\n";
 constexpr size_t kLargestReport = 4 * kMiB;
 
 void PutId(std::string& out, std::optional<uint32_t> id) { PutSigned(out, id ? int64_t{*id} : -1); }
@@ -65,15 +65,20 @@ nvml::ProcessUse TakeProcess(VarintReader& in) {
   return {static_cast<uint32_t>(in.Unsigned()), TakeNumber(in), TakeNumber(in)};
 }
 
+void PutUuid(std::string& out, const std::string& uuid) { PutString(out, uuid); }
+std::string TakeUuid(VarintReader& in) { return std::string(in.String()); }
+
 void PutPart(std::string& out, const GpuPart& part) {
   PutId(out, part.instance);
   PutString(out, part.profile);
   PutList(out, part.values, PutValue);
   PutList(out, part.processes, PutProcess);
+  PutList(out, part.mig_uuids, PutUuid);
 }
 
 GpuPart TakePart(VarintReader& in) {
-  return {TakeId(in), std::string(in.String()), TakeList(in, TakeValue), TakeList(in, TakeProcess)};
+  return {TakeId(in), std::string(in.String()), TakeList(in, TakeValue), TakeList(in, TakeProcess),
+          TakeList(in, TakeUuid)};
 }
 
 void PutGpu(std::string& out, const GpuReading& gpu) {

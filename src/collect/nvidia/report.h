@@ -27,6 +27,7 @@ struct GpuPart {
   std::string profile;
   std::vector<GpuValue> values;
   std::vector<nvml::ProcessUse> processes;
+  std::vector<std::string> mig_uuids;  // Of its compute instances, as far as NVML tells them.
 };
 
 struct GpuReading {

@@ -47,7 +47,7 @@ class GpuTest : public testing::Test {
   }
 
   Collected Collect(double seconds = 0) {
-    if (!gpus_) gpus_ = Must(MakeGpuCollector(options_, jobs_, patience_));
+    if (!gpus_) gpus_ = Must(MakeGpuCollector(options_, jobs_, grants_, patience_));
     return CollectFrom(*gpus_, At(seconds));
   }
 
@@ -120,6 +120,7 @@ class GpuTest : public testing::Test {
                                            "FAKE_NVML_STATE=" + folder_.Path("state.json")}}};
   HelperPatience patience_{.first_answer = 1min, .answer = 1min};
   JobCollector jobs_{options_.roots, "n1", buffer_};
+  kube::DeviceGrants grants_;
   std::unique_ptr<Collector> gpus_;
 };
 
