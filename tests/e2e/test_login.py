@@ -21,7 +21,7 @@ def test_login_lasts_until_logout_or_a_change_of_password(lab, users):
     assert log_in(server.url, "ana", "wrong").text == log_in(server.url, "absent").text
 
     ana, ben = log_in(server.url, "ana"), log_in(server.url, "ben")
-    assert ana.json == session(server, ana.cookie) == NOBODY | {"user": "ana", "role": "admin", "login": True}
+    assert ana.json == NOBODY | {"user": "ana", "role": "admin", "login": True} == session(server, ana.cookie)
     assert ana.headers["Set-Cookie"].endswith("; HttpOnly; SameSite=Strict")
     assert "Max-Age=0" in ask(f"{server.url}/api/v1/logout", ana.cookie, {}).headers["Set-Cookie"]
     assert [session(server, one.cookie)["user"] for one in (ana, ben)] == [None, "ben"]

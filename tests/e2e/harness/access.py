@@ -17,11 +17,12 @@ from email.message import Message
 from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import ANY
 
 from harness.common import environment, eventually, require_programs
 
 SECRET = "a-secret-of-the-proxy"
-NOBODY = {"user": None, "role": None, "login": False, "own_jobs_only": False}
+NOBODY = {"user": None, "role": None, "login": False, "own_jobs_only": False, "time": ANY}
 
 
 def run(*words, feed=None, user=None):
