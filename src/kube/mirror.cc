@@ -18,6 +18,9 @@ constexpr int64_t kLargestEvent = 16 * kMiB;
 constexpr std::chrono::seconds kWatchLength = 2min;
 constexpr Duration kWatchTimeout = kWatchLength + 15s;
 
+// Bookmarks come every minute. Once etcd has been restored, a watch from a later version just stays silent.
+constexpr Duration kLongestQuiet = 15min;
+
 constexpr Duration kShortestPause = 250ms;
 constexpr Duration kLongestPause = 8s;
 
@@ -32,7 +35,7 @@ Result<Json> ParseAnswer(JsonParser& parser, std::string_view text) {
 template <typename Object>
 Status Mirror<Object>::Turn(const std::stop_token& stop) {
   JsonParser parser;
-  const bool fresh = version_.empty();
+  const bool fresh = version_.empty() || now_() - last_contact_ > kLongestQuiet;
   Status done = fresh ? List(parser, stop) : Status();
   if (done) done = Watch(parser, stop);
   if (done) return {};

@@ -58,7 +58,8 @@ class MirrorTest : public testing::Test {
   }
 
   ScriptedApi api_;
-  Mirror<PodObject> mirror_{"pods", api_, [] { return At(0); }};
+  Time now_ = At(0);
+  Mirror<PodObject> mirror_{"pods", api_, [this] { return now_; }};
 };
 
 TEST_F(MirrorTest, ListsPagesAndWatchesFromTheLastBookmark) {
@@ -90,6 +91,13 @@ TEST_F(MirrorTest, GoesOnAfterAnOutageWhereItWas) {
   Must(Turn({""}));
   EXPECT_THAT(api_.paths.back(), HasSubstr("resourceVersion=6"));
   EXPECT_THAT(Uids(), ElementsAre("a gone"));
+}
+
+TEST_F(MirrorTest, ListsAgainAfterALongSilence) {
+  Must(Turn({Page("a"), ""}));
+  now_ = At(1000);
+  Must(Turn({Page("b"), ""}));
+  EXPECT_THAT(Uids(), ElementsAre("a lost", "b"));
 }
 
 TEST_F(MirrorTest, TakesNoOtherAnswerForAnEmptyList) {

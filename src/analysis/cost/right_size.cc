@@ -155,7 +155,7 @@ void AdviseTime(const Context& run, RightSize& advice) {
   if (run.has_pods()) {
     if (!advice.pod_requests.empty())
       advice.notes.emplace_back(
-          "The requests are for one pod a node; with more, divide them among the pods.");
+          "The requests are for all of the run's pods on a node; divide them among those.");
     return;
   }
   if (!run.completed()) {

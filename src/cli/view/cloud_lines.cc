@@ -101,7 +101,7 @@ std::string Joined(Field texts, std::string_view separator) {
 // What has to be known before using the flags, in one line.
 std::string Caution(Field run) {
   const Field size = run["right_size"];
-  if (!size["pod_requests"].Items().empty()) return "These are requests for one pod a node.";
+  if (!size["pod_requests"].Items().empty()) return "Divide these requests among a node's pods.";
   if (size["sbatch_flags"].Items().empty()) return "";
   std::vector<std::string> sentences;
   if (size["cpus"].Number() > 1) sentences.emplace_back("Divide the CPUs among a node's tasks.");

@@ -154,7 +154,7 @@ std::string AcceleratorMeter(Field totals, Style style) {
 std::string Meters(Field run, Style style) {
   const Field cpu = run["cpu"];
   const Field memory = run["memory"];
-  const std::string cpus = Counted(cpu["count"], "CPU");
+  const std::string cpus = run["kind"] && !cpu["count"] ? "no request" : Counted(cpu["count"], "CPU");
   const std::string cpu_detail =
       cpu["seconds"]
           ? fmt::format("{} of CPU time on {}{}", AtLeast(cpu) + ShowSeconds(cpu["seconds"]), cpus, Mark(cpu))

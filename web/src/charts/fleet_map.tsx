@@ -58,7 +58,10 @@ function legendOf(nodes: readonly FleetNode[], measure: Measure) {
   return { scale: { ramp: LOW_TO_HIGH, low: 0, high: limit ?? 1 }, format: watts };
 }
 
-/** Whether Slurm has given it to no job. Where it is not known which devices a job has, none counts as free. */
+/** A tile shows the end of a name, which on EKS is the same for all. */
+const withoutDomain = (name: string) => name.replace(/\.[a-z].*/i, "");
+
+/** Whether the scheduler has given it to no job. Where it is not known which devices a job has, none counts as free. */
 function isFree({ state, jobs, devices }: FleetNode, at: number): boolean {
   if (state === null || devices.job[at]) return false;
   return jobs.every((job) => devices.job.includes(job.display_id)) && !state.startsWith("ALLOCATED");
@@ -108,7 +111,7 @@ function Tile(props: TileProps) {
         <>
           <span class="tile-name">
             {severity && <Icon name={severity} />}
-            <span>{node.name}</span>
+            <span>{withoutDomain(node.name)}</span>
           </span>
           <span class="cells" data-many={colors.length > 8 || undefined}>
             {colors.map((color, at) => (
