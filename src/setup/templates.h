@@ -2,8 +2,12 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace fleetlens::setup {
+
+// The content of that path below deploy/, which must be one that the build embeds.
+std::string_view DeployedFile(std::string_view name);
 
 // Alerting and recording rules, for Prometheus and for Managed Prometheus alike.
 std::string Rules();

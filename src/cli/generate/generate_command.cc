@@ -29,14 +29,14 @@ CommandSpec GenerateCloudFormationCommand() {
 }  // namespace
 
 CommandSpec GenerateCommand() {
-  return {
-      .name = "generate",
-      .summary = "Write files for Prometheus, Grafana and AWS",
-      .examples =
-          "  fleetlens generate prometheus --server http://head:8470 > prometheus.yml\n"
-          "  fleetlens generate iam --config /etc/fleetlens/fleetlens.yaml --for agent",
-      .subcommands = {GeneratePrometheusCommand(), GenerateRulesCommand(), GenerateGrafanaCommand(),
-                      GenerateDashboardsCommand(), GenerateIamCommand(), GenerateCloudFormationCommand()}};
+  return {.name = "generate",
+          .summary = "Write files for installing, Prometheus, Grafana and AWS",
+          .examples =
+              "  fleetlens generate prometheus --server http://head:8470 > prometheus.yml\n"
+              "  fleetlens generate iam --config /etc/fleetlens/fleetlens.yaml --for agent",
+          .subcommands = {GenerateInstallCommand(), GeneratePrometheusCommand(), GenerateRulesCommand(),
+                          GenerateGrafanaCommand(), GenerateDashboardsCommand(), GenerateIamCommand(),
+                          GenerateCloudFormationCommand()}};
 }
 
 }  // namespace fleetlens

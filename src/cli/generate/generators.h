@@ -6,6 +6,7 @@
 namespace fleetlens {
 
 CommandSpec GeneratePrometheusCommand();
+CommandSpec GenerateInstallCommand();
 CommandSpec GenerateIamCommand();
 CommandSpec GenerateGrafanaCommand();
 CommandSpec GenerateDashboardsCommand();

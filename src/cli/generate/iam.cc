@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/config/config.h"
 #include "cli/config/setting.h"
+#include "cli/generate/aws_use.h"
 #include "cli/generate/generators.h"
 #include "cli/generate/output.h"
 #include "setup/iam_policy.h"
@@ -120,6 +121,15 @@ Status RunGenerateIam(const Arguments& arguments) {
 }
 
 }  // namespace
+
+setup::AwsUse AwsUseOfServer(const ServerOptions& server) {
+  setup::AwsUse use;
+  const std::string watched = WatchedCluster(server.cloud);
+  if (!watched.empty()) use.clusters.push_back(watched);
+  if (!server.scaling.cluster.empty()) use.clusters.push_back(server.scaling.cluster);
+  AddServer(server, !watched.empty(), use);
+  return use;
+}
 
 CommandSpec GenerateIamCommand() {
   std::vector<Flag> flags = {

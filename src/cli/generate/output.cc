@@ -14,7 +14,12 @@ std::vector<Flag> WithOutput(std::vector<Flag> flags, Flag output) {
 }
 
 Status SaveFiles(const Arguments& arguments, std::span<const setup::File> files, std::string_view place) {
-  const auto written = setup::WriteFiles(files, arguments.Has("force"));
+  return ReportWritten(setup::WriteFiles(files, arguments.Has("force")), place);
+}
+
+}  // namespace
+
+Status ReportWritten(const Result<std::vector<std::string>>& written, std::string_view place) {
   // Exit status 3 is not for a folder that is missing.
   if (!written && written.error().code == ErrorCode::kNotFound)
     return Fail(ErrorCode::kFailed, "{}", written.error().message);
@@ -28,8 +33,6 @@ Status SaveFiles(const Arguments& arguments, std::span<const setup::File> files,
   }
   return {};
 }
-
-}  // namespace
 
 std::vector<Flag> WithFileOutput(std::vector<Flag> flags) {
   return WithOutput(std::move(flags),

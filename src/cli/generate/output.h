@@ -22,4 +22,7 @@ Result<std::string> OutputFolder(const Arguments& arguments);
 
 Status EmitFiles(const Arguments& arguments, std::vector<setup::File> files);
 
+// Tells the user which paths below `place` were written, or passes on why none was.
+Status ReportWritten(const Result<std::vector<std::string>>& written, std::string_view place);
+
 }  // namespace fleetlens

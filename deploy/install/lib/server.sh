@@ -1,0 +1,196 @@
+# shellcheck shell=bash
+# The controller: the server's user, its data folder and the limits on that, and its tokens.
+
+readonly LOCAL_DATA=/var/lib/fleetlens
+readonly IMDS_SCRIPT=/opt/parallelcluster/scripts/imds/imds-access.sh
+# Any use of that script shuts the firewall to all others, so it is only for one that is shut already.
+readonly IMDS_IS_SHUT='iptables -w -S PARALLELCLUSTER_IMDS | grep -q REJECT'
+
+# about_disk PATH FIELD: df's word on the file system that has the path, or would have it; sizes are in MiB.
+about_disk() {
+    local path=$1
+    while [[ ! -e $path ]]; do path=$(dirname "$path"); done
+    df -B 1M --output="$2" "$path" | awk 'NR == 2 { print $1 }'
+}
+
+# SQLite's write-ahead log needs a disk of this machine's own.
+is_local_disk() {
+    [[ ! $(about_disk "$1" fstype) =~ ^(nfs.*|lustre|gpfs|beegfs|wekafs|panfs|ceph|cifs|smb.*|fuse.*|9p|tmpfs|ramfs)$ ]]
+}
+
+# The volumes that outlive the root volume. Instance store does not.
+persistent_volumes() {
+    case $PLATFORM in
+        hyperpod) say /opt/sagemaker ;;
+        parallelcluster) cfn_value cfn_ebs_shared_dirs | tr , '\n' | sed -e '/^NONE$/d' -e '/./s|^/*|/|' ;;
+    esac
+}
+
+default_data_folder() {
+    local volume
+    if [[ ! -f $LOCAL_DATA/ledger.db ]]; then
+        for volume in $(persistent_volumes); do
+            if mountpoint -q "$volume" && is_local_disk "$volume"; then say "${volume%/}/fleetlens-data" && return; fi
+        done
+    fi
+    say "$LOCAL_DATA"
+}
+
+# Sets DATA. Data is never moved: the folder in use stays until it is changed in the config or by the option.
+choose_data_folder() {
+    local in_use ours=
+    in_use=$(config_value server data)
+    if [[ -f $STATE/fleetlens.yaml ]]; then ours=$(sed -n 's/^  data: //p' "$STATE/fleetlens.yaml"); fi
+    if [[ -n $ours && -z $in_use && -f $CONFIG ]]; then in_use=$LOCAL_DATA; fi
+    SETTING[server.data]=${OPTION[data]:-${ours:-${in_use:-$(default_data_folder)}}}
+    DATA=${SETTING[server.data]}
+    if [[ -n $in_use && $in_use != "$ours" ]]; then DATA=$in_use; fi
+    if [[ -n $in_use && $in_use != "$DATA" ]]; then warn "what is in $in_use stays there, and is no longer shown"; fi
+    check_option data "$DATA" "$CONFIG"
+    DATA=${DATA%/}
+    is_local_disk "$DATA" || die "$DATA is on $(about_disk "$DATA" fstype); choose a local disk with --data"
+    [[ -e $DATA || -L $DATA ]] || return 0
+
+    # Anyone may make a folder on a shared volume. System users' numbers differ between a controller and its successor.
+    local owner
+    owner=$(stat -c %u "$DATA")
+    if [[ $owner -ge 1000 && $owner != $(id -u "$SERVER_USER" 2>/dev/null || true) && $DATA != "$in_use" ]]; then
+        die "$DATA belongs to another user; give it to root if it is the server's, or choose another with --data"
+    fi
+    if [[ ! -e $DATA/server.lock && -n $(find "$DATA/" -mindepth 1 -maxdepth 1 ! -name '*.token' ! -name lost+found \
+        ! -name queues ! -name 'gpu-history-*' -print -quit) ]]; then
+        die "$DATA has other files in it; choose a folder of the server's own with --data"
+    fi
+}
+
+# Sets DATA_MIB. A size that was worked out is kept, or it would shrink with each run as the disk fills.
+choose_data_size() {
+    local size=${OPTION[data-size]-} room used=0 folder
+    if [[ -d $DATA ]]; then used=$(du -sxm "$DATA/" 2>/dev/null | cut -f 1 || true); fi
+    room=$(($(about_disk "$DATA" avail) + used))
+    if [[ -n $size ]]; then
+        size=${size%iB}
+        DATA_MIB=${size%?}
+        case $size in *G) DATA_MIB=$((DATA_MIB << 10)) ;; *T) DATA_MIB=$((DATA_MIB << 20)) ;; esac
+        ((DATA_MIB <= room)) || warn "data-size is more than the $room MiB that the disk of $DATA has left"
+    elif ! { [[ -f $STATE/size ]] && read -r DATA_MIB folder <"$STATE/size" && [[ $folder == "$DATA" ]]; }; then
+        DATA_MIB=$(($(about_disk "$DATA" size) / 4))
+        DATA_MIB=$((DATA_MIB < room / 2 ? DATA_MIB : room / 2))
+        DATA_MIB=$((DATA_MIB < 25600 ? DATA_MIB : 25600))
+        if ((DATA_MIB >= 256)); then say "$DATA_MIB $DATA" >"$STATE/size"; fi
+    fi
+    ((DATA_MIB >= 256)) || die "the server needs 256 MiB in $DATA, and would get $DATA_MIB; see --data and --data-size"
+}
+
+# A MUNGE credential names the host that was dialled, and the server takes it only under a name of its own.
+server_names() {
+    local hosts host
+    mapfile -t hosts < <(printf '%s\n' "${SERVERS[@]}" | sed -E 's|^https?://||; s|/.*||; s|:[0-9]+$||')
+    if ! any_is_this_node "${hosts[@]}"; then printf '%s\n' "${hosts[@]}"; fi
+    for host in "${hosts[@]}"; do if is_this_node "$host"; then say "$host"; fi; done
+    printf '%s\n' "${OWN_ADDRESSES[@]}"
+}
+
+fetch_controller_tokens() {
+    local name from=${OPTION[controller-tokens]-}
+    if [[ -z $from && $SOURCE == */nodes ]]; then from=${SOURCE%/*}/controller; fi
+    [[ -n $from ]] || return 0
+    for name in {viewer,admin}.token; do
+        fetch_token "${from%/}/$name" "$name" || warn "the $name that counts is the one in $DATA"
+    done
+}
+
+plan_server() {
+    SERVER_USER=${OPTION[user]:-fleetlens}
+    [[ $SERVER_USER == fleetlens ]] || id "$SERVER_USER" >/dev/null || die "--user must name a user who exists" 2
+    choose_data_folder
+    choose_data_size
+    fetch_controller_tokens
+    say "the server's data is in $DATA, and may take $DATA_MIB MiB"
+
+    # Two fifths are for the series, and one each for the ledger and its write-ahead log, which only the limit on
+    # a file's size bounds. The last is for the queues and the series' log.
+    SETTING[server.retention_size]=$((DATA_MIB * 2 / 5))MiB
+    SETTING[server.queue_size]=$((DATA_MIB < 10240 ? DATA_MIB / 40 : 256))MiB
+    FILE_LIMIT=$(((DATA_MIB / 5) << 20))
+    SETTING[server.listen]="\":$PORT\""
+    SETTING[server.munge]=true
+    SETTING[server.host_name]="[$(server_names | awk 'NF && !seen[$0]++ { printf "%s\"%s\"", n++ ? ", " : "", $0 }')]"
+    if [[ $PLATFORM == hyperpod && -n $CLUSTER_ARN ]]; then SETTING[server.hyperpod_cluster]="\"$CLUSTER_ARN\""; fi
+}
+
+own_folder_for_server() {
+    mkdir -p "$1"
+    if [[ $(stat -L -c %u "$1") != $(id -u "$SERVER_USER") ]]; then
+        chown -hR "$SERVER_USER:" "$1/"
+        chmod 700 "$1"
+    fi
+}
+
+imds_is_allowed() { [[ ${OPTION[allow-imds]-} == yes && -f $IMDS_SCRIPT ]]; }
+
+server_drop_in() {
+    say "# Written by install.sh. Put your own settings in another file of this folder."
+    say "[Unit]"
+    say "RequiresMountsFor=$DATA"
+    if imds_is_allowed; then say "After=parallelcluster-iptables.service"; fi
+    say "[Service]"
+    say "User=$SERVER_USER"
+    say "Group=$(id -g "$SERVER_USER")"
+    say "LimitFSIZE=$FILE_LIMIT"
+    # At each start, since a reboot restores the rules that ParallelCluster saved.
+    if imds_is_allowed; then
+        say "ExecStartPre=-+/bin/sh -c '$IMDS_IS_SHUT && bash $IMDS_SCRIPT --allow $SERVER_USER'"
+    fi
+}
+
+# Takes back what the installed drop-in has allowed. A user whom ParallelCluster itself allows is left alone.
+revoke_imds() {
+    local user
+    [[ -f $DROP_IN ]] || return 0
+    user=$(sed -n "s/^ExecStartPre=.* --allow \\(.*\\)'\$/\\1/p" "$DROP_IN")
+    if [[ $user == fleetlens ]] && sh -c "$IMDS_IS_SHUT"; then bash "$IMDS_SCRIPT" --unset "$user" >/dev/null; fi
+}
+
+prepare_server() {
+    local name home=$DATA
+    if ! id "$SERVER_USER" &>/dev/null; then
+        useradd --system --user-group --no-create-home --home-dir "$LOCAL_DATA" --shell /sbin/nologin "$SERVER_USER"
+    fi
+    own_folder_for_server "$DATA"
+    as_user "$SERVER_USER" test -w "$DATA" || die "$SERVER_USER cannot reach $DATA; open its parents, or give --data"
+    # ParallelCluster exports its volumes, and root on any node can read them.
+    if [[ $PLATFORM == parallelcluster && $DATA != "$LOCAL_DATA" ]]; then
+        home=$LOCAL_DATA
+        own_folder_for_server "$home"
+    fi
+    for name in {agent,viewer,admin}.token; do
+        if [[ $home == "$DATA" || -f $DATA/$name && ! -L $DATA/$name ]]; then
+            merge_tokens "$name" "$DATA/$name" "$SERVER_USER"
+        else
+            merge_tokens "$name" "$home/$name" "$SERVER_USER"
+            [[ -L $DATA/$name ]] || as_user "$SERVER_USER" ln -sT "$home/$name" "$DATA/$name"
+        fi
+    done
+    server_drop_in >"$WORK/drop-in"
+    grep -q -- "--allow fleetlens'" "$WORK/drop-in" || revoke_imds
+    put_file "$WORK/drop-in" "$DROP_IN"
+}
+
+check_server_rights() {
+    local file
+    if [[ $(slurm_values PrivateData) =~ [Jj][Oo][Bb]|[Nn][Oo][Dd][Ee]|[Aa][Ll][Ll] && $SERVER_USER != root &&
+        $SERVER_USER != "$(slurm_values SlurmUser)" ]]; then
+        warn "Slurm has PrivateData, so the server sees no jobs unless $SERVER_USER is an operator;" \
+            "make it one with sacctmgr, or give --user with Slurm's SlurmUser"
+    fi
+    for file in "$RESOURCE_CONFIG" /var/log/parallelcluster/{slurm_resume.log,clustermgtd} \
+        "$(slurm_values SlurmctldLogFile)"; do
+        if [[ -f $file ]] && ! as_user "$SERVER_USER" test -r "$file"; then
+            warn "the server does without $file; 'setfacl -m u:$SERVER_USER:r $file' lets it read that"
+        fi
+    done
+    if (($(stat -c %s "$DATA/ledger.db" 2>/dev/null || echo 0) > FILE_LIMIT * 4 / 5)); then
+        warn "$DATA/ledger.db stops growing at $((FILE_LIMIT >> 20)) MiB, and is near that; raise --data-size"
+    fi
+}
