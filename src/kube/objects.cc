@@ -121,25 +121,27 @@ struct ContainerFacts {
   std::vector<Time> oom_kills;
 };
 
+void NoteContainer(const Json& container, ContainerFacts& facts) {
+  const Json state = container["state"];
+  const Json ended = state["terminated"];
+  const auto start = (ended ? ended : state["running"])["startedAt"].Moment();
+  if (start) facts.first_start = std::min(*start, facts.first_start.value_or(*start));
+  facts.last_finish = std::max(facts.last_finish, ended["finishedAt"].Moment());
+  const bool killed = ended["reason"].Text() == "OOMKilled";
+  if (killed || (!facts.failure && ended["exitCode"].Integer().value_or(0) != 0)) facts.failure = ended;
+  const Json last = killed ? ended : container["lastState"]["terminated"];
+  if (const auto time = last["finishedAt"].Moment(); time && last["reason"].Text() == "OOMKilled")
+    facts.oom_kills.push_back(*time);
+  if (facts.waiting_reason.empty() || facts.waiting_reason == "PodInitializing") {
+    if (state["waiting"]) facts.waiting_reason = state["waiting"]["reason"].Text();
+  }
+}
+
 ContainerFacts FactsOfContainers(const Json& status) {
   ContainerFacts facts;
-  // Sidecars are among the init containers, and are killed when the others are done. So those go first.
+  // Init containers go last, since the sidecars among them are killed when the rest are done.
   for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
-    for (const Json& container : status[list].Items()) {
-      const Json state = container["state"];
-      const Json ended = state["terminated"];
-      const auto start = (ended ? ended : state["running"])["startedAt"].Moment();
-      if (start) facts.first_start = std::min(*start, facts.first_start.value_or(*start));
-      facts.last_finish = std::max(facts.last_finish, ended["finishedAt"].Moment());
-      const bool killed = ended["reason"].Text() == "OOMKilled";
-      if (killed || (!facts.failure && ended["exitCode"].Integer().value_or(0) != 0)) facts.failure = ended;
-      const Json last = killed ? ended : container["lastState"]["terminated"];
-      if (const auto time = last["finishedAt"].Moment(); time && last["reason"].Text() == "OOMKilled")
-        facts.oom_kills.push_back(*time);
-      if (facts.waiting_reason.empty() || facts.waiting_reason == "PodInitializing") {
-        if (state["waiting"]) facts.waiting_reason = state["waiting"]["reason"].Text();
-      }
-    }
+    for (const Json& container : status[list].Items()) NoteContainer(container, facts);
   }
   std::ranges::sort(facts.oom_kills);
   return facts;
