@@ -15,6 +15,7 @@ import pytest
 from harness import programs
 from harness.access import ask, certificate, tls_flags
 from harness.common import ROOT, eventually, free_ports, require_programs
+from harness.nodes import Site
 from harness.programs import Daemon, fleetlens
 from harness.release import (
     UNITS,
@@ -189,6 +190,18 @@ def test_installed_unit_starts_with_the_sample_config(name, debian, lab):
     assert [folder.name for folder in (debian / "var/lib").glob("fleetlens*")] == [state.name]
 
 
+def test_install_script_takes_the_real_tarball(tmp_path):
+    site = Site(tmp_path, package("*.tar.gz"))
+    try:
+        head, worker = site.node("head", "127.0.0.1"), site.node("worker", "127.0.0.11")
+        head("bash", site.script, "install", "--role", "controller", "--server", "127.0.0.1")
+        worker("bash", site.script, "install", "--role", "compute", "--server", "127.0.0.1")
+        viewer = {"Authorization": "Bearer " + site.token("viewer").strip()}
+        eventually(lambda: ask(f"{site.url}/api/v1/nodes/worker", viewer).status == 200, timeout=30)
+    finally:
+        site.close()
+
+
 def newer(deb, folder):
     run("dpkg-deb", "--raw-extract", deb, folder / "newer")
     control = folder / "newer/DEBIAN/control"
@@ -249,4 +262,5 @@ def test_sample_config_is_valid_with_its_examples_turned_on(tmp_path):
     text = re.sub(r"^  # ( *(- )?[a-z_]+:( |$))", r"  \1", (UNITS / "fleetlens.yaml").read_text(), flags=re.M)
     assert "\n  push:\n" in text
     (tmp_path / "config.yaml").write_text(text.replace("  listen: 127.0.0.1:8470\n", ""))
-    fleetlens("generate", "iam", "--config", tmp_path / "config.yaml", "--for", "agent", status=3)
+    result = fleetlens("generate", "iam", "--config", tmp_path / "config.yaml", "--for", "agent", status=3)
+    assert "no policy is needed" in result.stderr
