@@ -26,8 +26,16 @@ constexpr auto kExcludedPoints = std::to_array<std::string_view>({"/dev", "/proc
 constexpr auto kExcludedBelow = std::to_array<std::string_view>(
     {"/dev/", "/proc/", "/sys/", "/run/credentials/", "/var/lib/docker/", "/var/lib/containers/storage/"});
 
+// A kubelet and containerd make several for each pod, under names that never come again. They are known by
+// their parts, since sites move both programs' folders. The last is the GPU Operator's container.
+constexpr auto kExcludedParts =
+    std::to_array<std::string_view>({"/volumes/kubernetes.io~", "/volume-subpaths/",
+                                     "/plugins/kubernetes.io/", "/io.containerd.", "/run/nvidia/driver/"});
+
 bool IsExcluded(const Mount& mount) {
   return std::ranges::count(kExcludedTypes, mount.type) > 0 ||
+         std::ranges::any_of(kExcludedParts,
+                             [&](std::string_view part) { return mount.point.contains(part); }) ||
          std::ranges::count(kExcludedPoints, mount.point) > 0 ||
          std::ranges::any_of(kExcludedBelow,
                              [&](std::string_view top) { return mount.point.starts_with(top); });

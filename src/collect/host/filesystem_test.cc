@@ -100,6 +100,19 @@ TEST_F(Filesystem, GivesEachRealMountOnce) {
                                   {Nfs("files_free", "/a b"), 4}}));
 }
 
+TEST_F(Filesystem, LeavesOutTheMountsOfPods) {
+  Start(Line("/var/lib/kubelet") +
+        Line("/var/lib/kubelet/pods/1/volumes/kubernetes.io~projected/kube-api-access-x", "tmpfs") +
+        Line("/opt/sagemaker/kubelet/pods/1/volumes/kubernetes.io~csi/fsx/mount", "lustre") +
+        Line("/var/lib/kubelet/pods/1/volume-subpaths/config/main/0", "xfs") +
+        Line("/var/lib/kubelet/plugins/kubernetes.io/csi/ebs.csi.aws.com/9f/globalmount", "ext4") +
+        Line("/run/containerd/io.containerd.grpc.v1.cri/sandboxes/4c/shm", "tmpfs") +
+        Line("/run/nvidia/driver/etc/hosts", "xfs"));
+  const Collected got = Collect();
+  EXPECT_EQ(got[Nfs("size_bytes", "/var/lib/kubelet")], 100);
+  EXPECT_EQ(got.samples.size(), 7);
+}
+
 TEST_F(Filesystem, LooksBelowTheRootWhichMayBeReadOnlyToUsAlone) {
   roots_.rootfs = "/host/";
   Start(Line("/host/a") + "1 0 0:1 / /hostel ro - nfs s:/x rw\n");
