@@ -56,7 +56,7 @@ void SetState(const NodeObject& node, bool occupied, Time now, SchedulerNode& li
 bool IsSystemPod(const PodObject& pod, std::span<const std::string> ignored_namespaces) {
   if (pod.requests.HasAccelerators() || pod.claims_devices) return false;
   const std::string& owner = pod.meta.owner.kind;
-  return owner == "DaemonSet" || owner == "Node" || pod.priority_class.starts_with("system-") ||
+  return pod.ours || owner == "DaemonSet" || owner == "Node" || pod.priority_class.starts_with("system-") ||
          std::ranges::count(ignored_namespaces, pod.meta.space) > 0;
 }
 

@@ -11,8 +11,8 @@
 
 namespace fleetlens::kube {
 
-// Whether the pod is part of the machinery: a DaemonSet's, a static or a critical one, or in one of these
-// namespaces. One that asks for accelerators never is.
+// Whether the pod is part of the machinery: our own, a DaemonSet's, a static or a critical one, or in one of
+// these namespaces. One that asks for accelerators never is.
 bool IsSystemPod(const PodObject& pod, std::span<const std::string> ignored_namespaces);
 
 // It has a node's resources, or is waiting for them.

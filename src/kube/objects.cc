@@ -216,6 +216,7 @@ void Parse(const Json& json, PodObject& pod) {
          .node = spec["nodeName"].Text(),
          .user = labels["fleetlens/user"].Text(),
          .priority_class = spec["priorityClassName"].Text(),
+         .ours = labels["app.kubernetes.io/name"].Text() == "fleetlens",
          .deadline = DeadlineOf(spec),
          .template_hash = labels["pod-template-hash"].Text(),
          .job_set = labels["jobset.sigs.k8s.io/jobset-name"].Text(),

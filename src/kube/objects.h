@@ -56,6 +56,7 @@ struct PodObject {
   std::string node;
   std::string user;  // From its label `fleetlens/user`.
   std::string priority_class;
+  bool ours = false;  // One of the Helm chart's.
   std::optional<Duration> deadline;
 
   // Labels that tell of the owner of its owner.

@@ -108,6 +108,14 @@ TEST(PodObjectTest, OfTheSystemIsAWorkloadOnlyWithAccelerators) {
   EXPECT_FALSE(IsSystemPod(pod, {}));
 }
 
+TEST(PodObjectTest, OfOurOwnServerIsNoWorkload) {
+  const auto named = [](const std::string& name) {
+    return Parsed<PodObject>(R"({"metadata": {"labels": {"app.kubernetes.io/name": ")" + name + R"("}}})");
+  };
+  EXPECT_TRUE(IsSystemPod(named("fleetlens"), {}));
+  EXPECT_FALSE(IsSystemPod(named("trainer"), {}));
+}
+
 TEST(NodeObjectTest, HasItsInstanceIdInItsProviderId) {
   EXPECT_EQ(InstanceIdOf("aws:///us-east-1a/i-0123456789abcdef0"), "i-0123456789abcdef0");
   EXPECT_EQ(InstanceIdOf("aws:///use1-az4/sagemaker/cluster/hyperpod-abcdefghijki-i-0123456789abcdef0"),
