@@ -7,7 +7,7 @@ groups:
     rules:
       # As on the dashboards: a MIG instance has only the engine's activity, neuron-monitor's script lists each
       # core for every runtime, and a series that is repeated for each job on a GPU counts once. The parts
-      # of a GPU that pods time-slice, which have the label shared_by, are added up.
+      # of a device that pods share, which have the label shared_by, are added up.
       - record: node:fleetlens_accelerator_utilization:ratio
         expr: |
           avg by (cluster, node) (
@@ -17,6 +17,9 @@ groups:
             )
               or max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_DEV_GPU_UTIL{node!=""} <= 100) / 100
               or max by (cluster, node, UUID, GPU_I_ID) (DCGM_FI_PROF_GR_ENGINE_ACTIVE{node!=""} <= 1)
+              or sum by (cluster, node, neuroncore) (
+                max by (cluster, node, neuroncore, namespace, pod, container) (fleetlens_neuroncore_utilization_ratio{node!="", shared_by!=""})
+              )
               or max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio{node!=""})
               or clamp_max(sum by (cluster, node, neuroncore) (
                 max by (cluster, node, neuroncore, runtime_tag) (neuroncore_utilization_ratio{node!=""})
@@ -42,7 +45,10 @@ groups:
             max by (cluster, job_id, node, neuroncore) (fleetlens_run_neuroncore_info)
               * on (cluster, node, neuroncore) group_left ()
             (
-              max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio)
+              sum by (cluster, node, neuroncore) (
+                max by (cluster, node, neuroncore, namespace, pod, container) (fleetlens_neuroncore_utilization_ratio{shared_by!=""})
+              )
+                or max by (cluster, node, neuroncore) (fleetlens_neuroncore_utilization_ratio)
                 or clamp_max(sum by (cluster, node, neuroncore) (
                   max by (cluster, node, neuroncore, runtime_tag) (neuroncore_utilization_ratio)
                 ), 1)

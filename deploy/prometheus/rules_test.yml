@@ -67,6 +67,19 @@ tests:
       - expr: 1 * job_id:fleetlens_accelerator_utilization:ratio
         exp_samples: [{labels: '{cluster="c", job_id="1"}', value: 1}]
 
+  - name: a NeuronCore that pods share counts in full
+    interval: 1m
+    input_series:
+      - {series: 'fleetlens_neuroncore_utilization_ratio{cluster="c", node="t1", neuroncore="0", pod="p", shared_by="2"}', values: 0.5}
+      - {series: 'fleetlens_neuroncore_utilization_ratio{cluster="c", node="t1", neuroncore="0", pod="q", shared_by="2"}', values: 0.5}
+      - {series: 'fleetlens_neuroncore_utilization_ratio{cluster="c", node="t1", neuroncore="1", pod="r"}', values: 0.5}
+      - {series: 'fleetlens_run_neuroncore_info{cluster="c", job_id="1", node="t1", neuroncore="0"}', values: 1}
+    promql_expr_test:
+      - expr: 1 * node:fleetlens_accelerator_utilization:ratio
+        exp_samples: [{labels: '{cluster="c", node="t1"}', value: 0.75}]
+      - expr: 1 * job_id:fleetlens_accelerator_utilization:ratio
+        exp_samples: [{labels: '{cluster="c", job_id="1"}', value: 1}]
+
   - name: waste
     interval: 1m
     input_series:

@@ -291,3 +291,34 @@ def test_a_gpu_that_pods_time_slice_counts_once_and_in_full(viewer):
     assert http(viewer.prometheus.write_url, body, HEADERS)[0] == 204
     shown = [viewer.shown("gpu", title, cluster="sliced") for title in ("GPUs", "Utilisation", "Power")]
     assert shown == [1, 0.8, 300]
+
+
+def test_a_workload_has_its_own_pods_figures_and_a_shared_core_in_full(viewer):
+    node = {"cluster": "pods", "node": "n1"}
+    core = {"neuroncore": "0"}
+    series = [
+        ("node_boot_time_seconds", {}, 1),
+        ("node_memory_MemTotal_bytes", {}, 9000),
+        ("node_memory_MemAvailable_bytes", {}, 1000),
+        ("fleetlens_run_info", {"job_id": "owner"}, 1),
+        ("fleetlens_run_node_info", {"job_id": "owner"}, 1),
+        ("fleetlens_job_memory_bytes", {"job_id": "stranger"}, 5000),
+        ("fleetlens_neuroncore_job_processes", {"job_id": "a"} | core, 1),
+    ]
+    for pod in "ab":
+        part = core | {"pod": pod, "shared_by": "2"}
+        series += [
+            ("fleetlens_run_pod_info", {"job_id": "owner", "uid": pod}, 1),
+            ("fleetlens_job_memory_bytes", {"job_id": pod}, 100),
+            ("fleetlens_neuroncore_utilization_ratio", part, 0.25),
+            ("fleetlens_neuroncore_memory_used_bytes", part, 32),
+        ]
+    now = int(viewer.time * 1000) - 1
+    rows = [(node | labels | {"__name__": name}, [(now, value)]) for name, labels, value in series]
+    for pod in ("a", "b", "stranger"):
+        seconds = node | {"__name__": "fleetlens_job_cpu_seconds_total", "job_id": pod}
+        rows.append((seconds, [(now - 50_000, 1000), (now, 1050)]))
+    assert http(viewer.prometheus.write_url, encode(rows), HEADERS)[0] == 204
+    titles = ("Memory on a node", "Busy cores on a node", "Utilisation", "Accelerator memory")
+    shown = [viewer.shown("job", title, cluster="pods", job="owner") for title in titles]
+    assert shown == pytest.approx([200, 2, 0.5, 64])

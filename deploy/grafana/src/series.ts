@@ -1,7 +1,7 @@
 // The expressions that several dashboards use. Three rules hold for all queries:
 // - They select one cluster, so names and job ids that two clusters share never meet.
 // - Series go through `max by` before they are added or joined. One that is both pushed and scraped, or is
-//   repeated for each job or MIG instance, then counts once. The parts of a GPU that pods share are then added up.
+//   repeated for each job or MIG instance, then counts once. The parts of a device that pods share are then added up.
 // - Where the agent and a stock exporter differ, `or` takes the second for the nodes that lack the first.
 
 // `where` is more matchers, like 'node="$node"'.
@@ -26,10 +26,10 @@ export const BOARD = "node, gpu, UUID";
 export const CORE = "node, neuroncore";
 export const PORT = "node, device, port";
 
-// Something that the agent divides among the pods that time-slice a GPU, like its utilisation, as a whole.
-export function amount(metric: string, where = ""): string {
-  const parts = gauge(`${GPU}, namespace, pod, container`, metric, 'shared_by!=""', where);
-  return either(gauge(GPU, metric, 'shared_by=""', where), `sum by (${GPU}) (${parts})`);
+// Something that the agent divides among the pods that share a device, like its utilisation, as a whole.
+export function amount(metric: string, where = "", device = GPU): string {
+  const parts = gauge(`${device}, namespace, pod, container`, metric, 'shared_by!=""', where);
+  return either(gauge(device, metric, 'shared_by=""', where), `sum by (${device}) (${parts})`);
 }
 
 // A GPU in MIG mode has only the second.
@@ -51,7 +51,7 @@ export function gpuMemoryShare(where = ""): string {
 export function coreUtilization(where = ""): string {
   const byRuntime = gauge(`${CORE}, runtime_tag`, "neuroncore_utilization_ratio", where);
   return either(
-    gauge(CORE, "fleetlens_neuroncore_utilization_ratio", where),
+    amount("fleetlens_neuroncore_utilization_ratio", where, CORE),
     `clamp_max(sum by (${CORE}) (${byRuntime}), 1)`,
   );
 }
@@ -60,7 +60,7 @@ export function coreMemory(where = ""): string {
   const parts = ["constants", "model_code", "model_shared_scratchpad", "runtime_memory", "tensors"];
   const names = `__name__=~"neuroncore_memory_usage_(${parts.join("|")})"`;
   return either(
-    gauge(CORE, "fleetlens_neuroncore_memory_used_bytes", where),
+    amount("fleetlens_neuroncore_memory_used_bytes", where, CORE),
     `sum by (${CORE}) (${gauge(`__name__, ${CORE}, runtime_tag`, "", names, where)})`,
   );
 }

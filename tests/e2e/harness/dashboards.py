@@ -6,7 +6,7 @@ import urllib.parse
 
 from harness.programs import http
 
-VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
+VARIABLE = re.compile(r"\$\{(\w+)\}|\$(?!\d)(\w+)")  # Grafana leaves label_replace's $1 alone.
 BUILT_IN = {"__rate_interval": "1m", "__range": "3600s"}  # For an hour, at a scrape interval of 15 s.
 
 

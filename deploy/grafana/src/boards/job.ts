@@ -14,10 +14,15 @@ const NODES = 'node=~"$node"';
 const last = (labels: string, metric: string, where = "") =>
   `max by (${labels}) (last_over_time(${select(`fleetlens_run_${metric}`, JOB, where)}[$__range]))`;
 
-// Where Slurm does not say which devices the job holds on a node, its processes do.
+// On Kubernetes the agent's job_id is a pod's UID, and the server tells which pods are the job's.
+const podIds = `label_replace(${select("fleetlens_run_pod_info", JOB, NODES)}, "job_id", "$1", "uid", "(.+)")`;
+const ofPods = (expr: string) => `(${expr} and on (node, job_id) ${podIds})`;
+
+// Where the scheduler does not say which devices the job holds on a node, its processes do.
 function holdings(told: string, seen: string): string {
   const granted = select(told, JOB, NODES);
-  return either(granted, `(${select(seen, JOB, NODES)} unless on (node) ${granted})`);
+  const used = either(select(seen, JOB, NODES), ofPods(select(seen, NODES)));
+  return either(granted, `(${used} unless on (node) ${granted})`);
 }
 
 const gpus = holdings("fleetlens_run_gpu_info", "fleetlens_gpu_job_processes");
@@ -35,10 +40,12 @@ const temperature = ofBoards(series.gpuTemperature(NODES));
 const clock = ofBoards(series.gpuClock(NODES));
 const busyCores = either(
   series.rate("node", "fleetlens_job_cpu_seconds_total", JOB, NODES),
+  `sum by (node) ${ofPods(series.rate("node, job_id", "fleetlens_job_cpu_seconds_total", NODES))}`,
   ofNodes(series.busyCores(NODES)),
 );
 const memory = either(
   gauge("node", "fleetlens_job_memory_bytes", JOB, NODES),
+  `sum by (node) ${ofPods(gauge("node, job_id", "fleetlens_job_memory_bytes", NODES))}`,
   ofNodes(series.memoryUsed(NODES)),
 );
 
