@@ -160,6 +160,21 @@ def test_the_server_fits_the_restricted_policy_and_the_agent_requests_no_gpu(clu
         cluster.request("POST", path, {"metadata": {"name": "trial"}, "spec": spec})
 
 
+@pytest.mark.parametrize(
+    ("state", "stays"),
+    [(None, True), ("false", True), ("paused-for-driver-upgrade", False), ("paused-for-mig-change", False)],
+)
+def test_the_agent_leaves_while_the_gpu_operator_changes_the_driver(state, stays):
+    affinity = yaml.safe_load((CHART / "values.yaml").read_text())["agent"]["affinity"]["nodeAffinity"]
+    (term,) = affinity["requiredDuringSchedulingIgnoredDuringExecution"]["nodeSelectorTerms"]
+    assert {rule["operator"] for rule in term["matchExpressions"]} == {"NotIn"}
+    for client in ("dcgm-exporter", "device-plugin"):
+        labels = {f"nvidia.com/gpu.deploy.{client}": state}
+        assert (
+            all(labels.get(rule["key"]) not in rule["values"] for rule in term["matchExpressions"]) == stays
+        )
+
+
 def test_an_ingress_keeps_a_browser_on_one_replica(cluster):
     mine = {"nginx.ingress.kubernetes.io/session-cookie-name": "mine"}
     ingress = {"enabled": True, "className": "nginx", "path": "/tools/fleet/", "annotations": mine}

@@ -83,6 +83,14 @@ agent:
         nodeSelectorTerms:
           - matchExpressions:
               - {key: eks.amazonaws.com/compute-type, operator: NotIn, values: [fargate]}
+              # The agent keeps the driver open, so it leaves while the GPU Operator changes the driver or MIG.
+              - key: nvidia.com/gpu.deploy.dcgm-exporter
+                operator: NotIn
+                values: [paused-for-driver-upgrade, paused-for-mig-change]
+              # The same, where dcgm-exporter's label is false.
+              - key: nvidia.com/gpu.deploy.device-plugin
+                operator: NotIn
+                values: [paused-for-driver-upgrade, paused-for-mig-change]
   nodeSelector:
     kubernetes.io/os: linux
   # Every taint: accelerator nodes have some, and a faulty node is the one to watch.

@@ -24,11 +24,39 @@ GROUPS = {
     "/apis/monitoring.coreos.com/v1": tuple(CRDS.values()),
 }
 
+# The fields that we use, as the Prometheus Operator 0.87 has them. `dict` stands for a map of texts.
+RELABELING = dict.fromkeys(("action", "regex", "replacement", "targetLabel"), str) | {"sourceLabels": [str]}
+ENDPOINT = {
+    "port": str,
+    "interval": str,
+    "honorLabels": bool,
+    "authorization": {"type": str, "credentials": {"name": str, "key": str}},
+    "relabelings": [RELABELING],
+    "metricRelabelings": [RELABELING],
+}
+SELECTOR = {"matchLabels": dict, "matchExpressions": [{"key": str, "operator": str, "values": [str]}]}
+RULE = dict.fromkeys(("alert", "record", "expr", "for"), str) | {"labels": dict, "annotations": dict}
+SPECS = {
+    "ServiceMonitor": {"selector": SELECTOR, "endpoints": [ENDPOINT]},
+    "PrometheusRule": {"groups": [{"name": str, "rules": [RULE]}]},
+    "Prometheus": {"serviceMonitorSelector": SELECTOR, "ruleSelector": SELECTOR},
+}
+
+
+def schema_of(shape):
+    if isinstance(shape, dict):
+        return {"type": "object", "properties": {key: schema_of(part) for key, part in shape.items()}}
+    if isinstance(shape, list):
+        return {"type": "array", "items": schema_of(shape[0])}
+    if shape is dict:
+        return {"type": "object", "additionalProperties": {"type": "string"}}
+    return {"type": {str: "string", bool: "boolean"}[shape]}
+
 
 def install_crds(cluster):
-    """The Prometheus Operator's kinds, with no schema."""
-    schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+    """The Prometheus Operator's kinds. Helm 4 fails on a field that they lack."""
     for kind, plural in CRDS.items():
+        schema = {"openAPIV3Schema": schema_of({"spec": SPECS[kind]})}
         spec = {
             "group": "monitoring.coreos.com",
             "scope": "Namespaced",

@@ -74,6 +74,7 @@ spec:
             - {name: config, mountPath: /etc/fleetlens/config, readOnly: true}
             - {name: tokens, mountPath: /etc/fleetlens/tokens, readOnly: true}
             - {name: data, mountPath: /var/lib/fleetlens}
+            - {name: tmp, mountPath: /tmp}
             # Later mounts show too, like the GPU Operator's driver.
             - {name: host, mountPath: /host, readOnly: true, mountPropagation: HostToContainer}
             # The folder, since a kubelet that restarts makes a new socket.
@@ -94,6 +95,8 @@ spec:
           {{- else }}
           emptyDir: {}
           {{- end }}
+        # For neuron-monitor's config, under doctor and `agent --once`.
+        - {name: tmp, emptyDir: {}}
         - name: host
           hostPath: {path: /, type: Directory}
         - name: pod-resources
