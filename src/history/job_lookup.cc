@@ -13,7 +13,8 @@ namespace fleetlens {
 Result<std::vector<Run>> FindRuns(Database& database, const std::string& id) {
   ASSIGN_OR_RETURN(std::vector<Run> workloads, LoadRunsOfWorkload(database, id));
   ASSIGN_OR_RETURN(const auto kubernetes, GetFact(database, kKubernetesFact));
-  if (!workloads.empty() || id.contains('/') || (kubernetes && !IsDigits(Cut(Cut(id, "_").first, "+").first)))
+  if (!workloads.empty() || id.contains('/') ||
+      (kubernetes == 1 && !IsDigits(Cut(Cut(id, "_").first, "+").first)))
     return workloads;
 
   std::string_view rest = id;

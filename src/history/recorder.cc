@@ -33,6 +33,20 @@ Status ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
   return {};
 }
 
+// Ends the open runs but for these, also those of another scheduler that the ledger was kept for.
+Status EndUnlisted(Database& database, const std::unordered_set<std::string_view>& listed, Look look,
+                   bool& incomplete) {
+  ASSIGN_OR_RETURN(const auto open, LoadOpenJobIds(database));
+  for (const std::string& job_id : open) {
+    if (listed.contains(job_id)) continue;
+    RETURN_IF_ERROR(ChangeRuns(database, job_id, incomplete, [&](std::vector<Run>& runs) {
+      if (!runs.empty() && !runs.back().job.kind.empty()) ApplyWorkload(runs, {}, look);
+      ApplyAbsence(runs, look);
+    }));
+  }
+  return {};
+}
+
 Status FinishLook(Database& database, std::span<const SchedulerNode> nodes, Look look) {
   RETURN_IF_ERROR(SaveSchedulerNodes(database, nodes));
   RETURN_IF_ERROR(SaveStandings(database, nodes, {look.previous, look.now}));
@@ -56,12 +70,9 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
       ApplyQueueRecord(runs, directory.Complete(job), look);
     }));
   }
-  ASSIGN_OR_RETURN(const auto open, LoadOpenJobIds(database));
-  for (const std::string& job_id : open) {
-    if (listed.contains(job_id)) continue;
-    RETURN_IF_ERROR(
-        ChangeRuns(database, job_id, incomplete, [&](std::vector<Run>& runs) { ApplyAbsence(runs, look); }));
-  }
+  RETURN_IF_ERROR(EndUnlisted(database, listed, look, incomplete));
+  ASSIGN_OR_RETURN(const auto kubernetes, GetFact(database, kKubernetesFact));
+  if (kubernetes == 1) RETURN_IF_ERROR(SetFact(database, kKubernetesFact, 0));
   RETURN_IF_ERROR(FinishLook(database, nodes, look));
   return incomplete;
 }
@@ -72,6 +83,11 @@ Status RecordWorkloads(Database& database, std::span<const Workload* const> chan
   const Look look{previous.value_or(now), now};
   const auto aliases = UniqueAliases(nodes);
   bool incomplete = false;
+  ASSIGN_OR_RETURN(const auto kubernetes, GetFact(database, kKubernetesFact));
+  if (kubernetes != 1) {
+    RETURN_IF_ERROR(EndUnlisted(database, {}, look, incomplete));
+    RETURN_IF_ERROR(SetFact(database, kKubernetesFact, 1));
+  }
   for (const Workload* workload : changed) {
     RETURN_IF_ERROR(ChangeRuns(database, workload->job.job_id, incomplete, [&](std::vector<Run>& runs) {
       ApplyWorkload(runs, *workload, look);
@@ -81,7 +97,6 @@ Status RecordWorkloads(Database& database, std::span<const Workload* const> chan
       }
     }));
   }
-  RETURN_IF_ERROR(SetFact(database, kKubernetesFact, 1));
   return FinishLook(database, nodes, look);
 }
 

@@ -1,5 +1,8 @@
 #include "history/workloads.h"
 
+#include "history/recorder.h"
+#include "store/ledger/run_table.h"
+#include "store/ledger/schema.h"
 #include "support/testing.h"
 
 namespace fleetlens {
@@ -85,6 +88,39 @@ TEST_F(WorkloadsTest, CountsEachKillOnce) {
     See(30, {placed});
   }
   EXPECT_EQ(runs_[0].job.shares.at(0).pods.at(0).oom_kills, 2);
+}
+
+// Plain SQL, since today's writers need today's columns.
+TEST_F(WorkloadsTest, ALedgerFromBeforePodsOpensWholeAndMayChangeItsScheduler) {
+  const TempFolder folder;
+  {
+    const Schema sixth{LedgerSchema().application_id, LedgerSchema().migrations.first(6)};
+    Database old = Must(Database::Open(folder.Path("ledger"), sixth, Database::IfMissing::kCreate));
+    Must(old.Execute(R"(
+        INSERT INTO runs (attempt, end_estimated, cluster, job_id, display_id, group_id, sluid, name, user,
+                          account, partition, qos, state, reason, start_time, gpus, suspended, phase)
+        VALUES (1, 0, 'c', '7', '7', '7', '', 'train', 'ana', 'lab', 'gpu', '', 'RUNNING', '', ?, 1, 5000, ?))",
+                     {At(0), std::to_underlying(JobPhase::kActive)}));
+    Must(old.Execute("INSERT INTO run_nodes VALUES (1, 0, 'n1', '', 4, NULL, 1, 0, NULL, '3:1')", {}));
+    Must(old.Execute("INSERT INTO facts VALUES ('queue_time', ?)", {At(30)}));
+  }
+  Database database = Must(Database::Open(folder.Path("ledger"), LedgerSchema(), Database::IfMissing::kFail));
+  const auto load = [&](std::string_view id) { return Must(LoadRunsOfJob(database, id)).at(0).job; };
+  const Job job = load("7");
+  EXPECT_EQ(std::tuple(job.name, job.user, job.kind, job.start, job.end, job.suspended, job.phase),
+            std::tuple("train", "ana", "", At(0), std::nullopt, 5s, JobPhase::kActive));
+  EXPECT_EQ(job.shares, (std::vector<NodeShare>{{.node = "n1", .cpus = 4, .gpus = 1, .grants = {{3, 1}}}}));
+
+  seen_.placed = {On("n1", "a", 40)};
+  const std::vector<const Workload*> changed = {&seen_};
+  Must(RecordWorkloads(database, changed, {}, At(60)));
+  Must(RecordWorkloads(database, {}, {}, At(90)));
+  EXPECT_EQ(std::tuple(load("7").end, load("uid").end), std::tuple(At(30), std::nullopt));
+
+  Must(RecordQueue(database, {}, {}, At(120)));
+  EXPECT_EQ(std::tuple(load("uid").end, load("uid").shares.at(0).pods.at(0).end), std::tuple(At(90), At(90)));
+  Must(RecordWorkloads(database, changed, {}, At(150)));
+  EXPECT_EQ(load("uid").state, "RUNNING");
 }
 
 }  // namespace

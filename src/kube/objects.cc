@@ -18,6 +18,14 @@ constexpr auto kAmountFields =
     std::to_array({&Amounts::cpus, &Amounts::memory_bytes, &Amounts::gpus, &Amounts::mig_instances,
                    &Amounts::neuron_devices, &Amounts::neuron_cores});
 
+// Volcano has a Job of its own, which gets its group as in kubectl: "Job.batch.volcano.sh".
+std::string KindOfOwner(const Json& owner) {
+  const std::string kind = owner["kind"].Text();
+  const std::string version = owner["apiVersion"].Text();
+  const std::string_view group = Cut(version, "/").first;
+  return kind == "Job" && group.contains('.') ? fmt::format("{}.{}", kind, group) : kind;
+}
+
 Metadata MetadataOf(const Json& json) {
   const Json meta = json["metadata"];
   Metadata parsed{.uid = meta["uid"].Text(),
@@ -28,7 +36,7 @@ Metadata MetadataOf(const Json& json) {
   // Not every operator marks itself as the controller.
   for (const Json& owner : meta["ownerReferences"].Items()) {
     if (parsed.owner.uid.empty() || owner["controller"].IsTrue())
-      parsed.owner = {owner["kind"].Text(), owner["name"].Text(), owner["uid"].Text()};
+      parsed.owner = {KindOfOwner(owner), owner["name"].Text(), owner["uid"].Text()};
   }
   return parsed;
 }
@@ -221,6 +229,7 @@ void Parse(const Json& json, PodObject& pod) {
          .template_hash = labels["pod-template-hash"].Text(),
          .job_set = labels["jobset.sigs.k8s.io/jobset-name"].Text(),
          .job_set_uid = labels["jobset.sigs.k8s.io/jobset-uid"].Text(),
+         .leader_worker_set = labels["leaderworkerset.sigs.k8s.io/name"].Text(),
          .requests = RequestsOfPod(spec),
          .claims_devices = !spec["resourceClaims"].Items().empty(),
          .running = phase == "Running" || phase == "Unknown",

@@ -63,6 +63,7 @@ struct PodObject {
   std::string template_hash;
   std::string job_set;
   std::string job_set_uid;
+  std::string leader_worker_set;
 
   Amounts requests;             // As the scheduler counts them, with init containers and overhead.
   bool claims_devices = false;  // Through dynamic resource allocation.

@@ -30,6 +30,9 @@ bool IsObjectName(std::string_view name) {
 OwnerReference OwnerByLabels(const PodObject& pod) {
   const OwnerReference& own = pod.meta.owner;
   if (own.kind == "Job" && !pod.job_set.empty()) return {"JobSet", pod.job_set, pod.job_set_uid};
+  // Its leaders are one StatefulSet, and each leader owns another for its workers.
+  if (own.kind == "StatefulSet" && !pod.leader_worker_set.empty())
+    return {"LeaderWorkerSet", pod.leader_worker_set, ""};
   if (own.kind == "ReplicaSet" && !pod.template_hash.empty() && own.name.ends_with("-" + pod.template_hash))
     return {"Deployment", own.name.substr(0, own.name.size() - pod.template_hash.size() - 1), ""};
   return own;
@@ -37,22 +40,36 @@ OwnerReference OwnerByLabels(const PodObject& pod) {
 
 }  // namespace
 
-Result<Job> Owners::WorkloadOf(const PodObject& pod, const std::stop_token& stop) {
-  const Metadata& meta = pod.meta;
-  if (meta.owner.uid.empty() || meta.owner.kind == "Node")
-    return Identity(meta.space, {"Pod", meta.name, meta.uid});
-  if (meta.owner.kind != "Job" && meta.owner.kind != "ReplicaSet") return Identity(meta.space, meta.owner);
-
-  used_.insert(unused_.extract(meta.owner.uid));
-  if (const auto known = used_.find(meta.owner.uid); known != used_.end()) return known->second;
-  ASSIGN_OR_RETURN(Job workload, Resolve(pod, stop));
-  return used_[meta.owner.uid] = std::move(workload);
+std::shared_ptr<const Job>& Owners::Workloads::Use(const std::string& uid) {
+  used.insert(unused.extract(uid));
+  return used[uid];
 }
 
-Result<Job> Owners::Resolve(const PodObject& pod, const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(std::optional<Job> recalled, recall_(pod.meta.uid));
-  if (recalled) return *std::move(recalled);
+void Owners::Workloads::Sweep() { unused = std::exchange(used, {}); }
+
+Result<Job> Owners::WorkloadOf(const PodObject& pod, const std::stop_token& stop) {
+  const Metadata& meta = pod.meta;
+  const bool alone = meta.owner.uid.empty() || meta.owner.kind == "Node";
+  std::shared_ptr<const Job>& own = of_pods_.Use(meta.uid);
+  std::shared_ptr<const Job>& of_owner = alone ? own : of_owners_.Use(meta.owner.uid);
+  if (own) return *own;
+
+  ASSIGN_OR_RETURN(const std::optional<Job> recalled, recall_(meta.uid));
+  if (!of_owner) {
+    ASSIGN_OR_RETURN(Job workload, alone ? Identity(meta.space, {"Pod", meta.name, meta.uid})
+                                         : Resolve(pod, recalled, stop));
+    of_owner = std::make_shared<const Job>(std::move(workload));
+  }
+  own = recalled && recalled->job_id != of_owner->job_id ? std::make_shared<const Job>(*recalled) : of_owner;
+  return *own;
+}
+
+Result<Job> Owners::Resolve(const PodObject& pod, const std::optional<Job>& recalled,
+                            const std::stop_token& stop) {
   const std::string& space = pod.meta.space;
+  const std::string& kind = pod.meta.owner.kind;
+  if (kind != "Job" && kind != "ReplicaSet") return Identity(space, OwnerByLabels(pod));
+  if (recalled) return *recalled;
   ASSIGN_OR_RETURN(const std::optional<OwnerObject> owner, Read(space, pod.meta.owner, stop));
   if (!owner) return Identity(space, OwnerByLabels(pod));
 
@@ -92,6 +109,9 @@ Result<std::optional<OwnerObject>> Owners::Read(const std::string& space, const 
   return object;
 }
 
-void Owners::Sweep() { unused_ = std::exchange(used_, {}); }
+void Owners::Sweep() {
+  of_pods_.Sweep();
+  of_owners_.Sweep();
+}
 
 }  // namespace fleetlens::kube

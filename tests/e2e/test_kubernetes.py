@@ -17,7 +17,7 @@ from harness.kubernetes import kubernetes
 from harness.openapi import Api
 from harness.programs import fleetlens
 from harness.remote_write import write
-from harness.workloads import Namespace, compact, operators, stamp
+from harness.workloads import Namespace, compact, operators, path_of, stamp
 
 GPU = "nvidia.com/gpu"
 NODE = "ip-10-0-0-1.ec2.internal"
@@ -87,6 +87,8 @@ def test_pods_with_one_top_owner_are_one_run(lab, cluster):
     assert (runs["set"]["display_id"], runs["set"]["accelerators"]["count"]) == ("kinds/set", 4)
     assert (runs["waiting"]["reason"], runs["waiting"]["start"]) == ("Unschedulable: 0/2 nodes", None)
     assert runs["waiting"]["memory"]["total_requested_bytes"] == GIB
+    assert "16 accelerators" in server.cli("job", "kinds/waiting").stdout
+    assert "4 accelerators, not measured" in server.cli("job", "kinds/set").stdout
     nodes = {node["name"]: node for node in server.get("nodes")["items"]}
     assert (nodes["k1"]["state"], nodes["k1"]["accelerators"]["allocated"]) == ("MIXED", 6)
     assert (nodes["k2"]["state"], nodes["k2"]["cpu"]["allocated"]) == ("IDLE", 0)
@@ -123,6 +125,31 @@ def test_pods_with_one_top_owner_are_one_run(lab, cluster):
     cluster.request("PATCH", "/api/v1/nodes/k2", {"spec": {"unschedulable": True}})
     [finding] = eventually(lambda: server.get("nodes/k2")["findings"], 30)
     assert finding["message"] == "Kubernetes has the node as MIXED+DRAIN: cordoned."
+
+
+def test_operators_that_nest_owners_and_pods_that_change_theirs(lab, cluster):
+    space = Namespace(cluster, "nested")
+    space.node("m1", address="10.0.3.1")
+    server = follow(lab, cluster)
+    member = {"leaderworkerset.sigs.k8s.io/name": "llm"}
+    for name, owner in (("llm-0", "llm"), ("llm-0-1", "llm-0")):
+        space.pod(name, operators("StatefulSet", owner), "m1", labels=member)
+    volcano = operators("Job", "mpi") | {"apiVersion": "batch.volcano.sh/v1alpha1"}
+    master, worker = (space.pod(name, volcano, "m1") for name in ("master", "worker"))
+    kept = space.pod("db-0", operators("StatefulSet", "db"), "m1")
+    states = dict.fromkeys(["llm", "mpi", "db"], "RUNNING")
+    assert listed(server, "nested", states)["llm"]["kind"] == "LeaderWorkerSet"
+
+    # As by `kubectl delete --cascade=orphan`.
+    cluster.request("PATCH", path_of(kept), {"metadata": {"ownerReferences": None}})
+    space.finish(master)
+    space.delete(worker)
+    states["mpi"] = "COMPLETED"
+    listed(server, "nested", states)
+    server.kill()
+    space.finish(kept)
+    server.start()
+    listed(server, "nested", states | {"db": "COMPLETED"})
 
 
 def push_samples(server, start, holders):

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <set>
 
-#include <map>
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -47,6 +47,17 @@ std::string AtLeast(Field resource) { return IsPartial(resource) ? "≥ " : ""; 
 bool IsNeuron(Field accelerators) {
   const std::vector<Field> devices = accelerators["devices"].Items();
   return !devices.empty() && devices.front()["kind"].Text() == "neuroncore";
+}
+
+// A workload's count may be of GPUs or NeuronCores, and only their samples tell which.
+bool IsOfUnknownKind(Field run) {
+  return run["kind"] && std::ranges::none_of(run["accelerators.devices"].Items(),
+                                             [](Field device) { return bool(device["kind"]); });
+}
+
+std::string CountedAccelerators(Field run) {
+  if (IsOfUnknownKind(run)) return Counted(run["accelerators.count"], "accelerator");
+  return Counted(run["accelerators.count"], IsNeuron(run["accelerators"]) ? "NeuronCore" : "GPU");
 }
 
 std::string Hardware(Field involved, Style style) {
@@ -103,7 +114,7 @@ std::string Waiting(Field run, Style style) {
   if (run["cpu.count"]) asks.push_back(Counted(run["cpu.count"], "CPU"));
   if (run["memory.total_requested_bytes"].Number() > 0)
     asks.push_back(ShowBytes(run["memory.total_requested_bytes"]));
-  if (run["accelerators.count"].Number() > 0) asks.push_back(Counted(run["accelerators.count"], "GPU"));
+  if (run["accelerators.count"].Number() > 0) asks.push_back(CountedAccelerators(run));
   if (run["time_limit_seconds"]) asks.push_back("for " + ShowSeconds(run["time_limit_seconds"]));
   return (run["end"]
               ? ""
@@ -136,7 +147,8 @@ std::string WhenAndWhere(Field run, Style style) {
          LabelledLine("Nodes", Ellipsize(where, kLineWidth), style);
 }
 
-std::string AcceleratorMeter(Field totals, Style style) {
+std::string AcceleratorMeter(Field run, Style style) {
+  const Field totals = run["accelerators"];
   if (totals["count"].Number().value_or(0) == 0) return "";
   std::set<std::string> models;
   for (const Field device : totals["devices"].Items()) {
@@ -144,10 +156,11 @@ std::string AcceleratorMeter(Field totals, Style style) {
   }
   std::string detail = models.size() == 1 && !IsNeuron(totals)
                            ? ShowText(totals["count"]) + " × " + *models.begin()
-                           : Counted(totals["count"], IsNeuron(totals) ? "NeuronCore" : "GPU");
+                           : CountedAccelerators(run);
   if (totals["energy_joules"]) detail += ", " + AtLeast(totals) + ShowEnergy(totals["energy_joules"]);
   if (!totals["utilization"]) detail += ", not measured";
-  return Meter(IsNeuron(totals) ? "Neuron" : "GPU", totals["utilization"],
+  const char* const known = IsNeuron(totals) ? "Neuron" : "GPU";
+  return Meter(IsOfUnknownKind(run) ? "Device" : known, totals["utilization"],
                ToneOfRatio(totals["utilization"].Number(), 0.15, 0.25), detail, style);
 }
 
@@ -169,7 +182,7 @@ std::string Meters(Field run, Style style) {
   const std::string suspended =
       run["suspended_seconds"].Number() > 0 ? ", suspended " + ShowSeconds(run["suspended_seconds"]) : "";
   const auto near_limit = [](Field ratio) { return ratio.Number() > 0.95 ? Tone::kBad : Tone::kPlain; };
-  return AcceleratorMeter(run["accelerators"], style) +
+  return AcceleratorMeter(run, style) +
          Meter("CPU", cpu["efficiency"], ToneOfRatio(cpu["efficiency"].Number(), 0.1, 0.65), cpu_detail,
                style) +
          Meter("Memory", memory["efficiency"], near_limit(memory["efficiency"]),

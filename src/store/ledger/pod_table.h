@@ -10,7 +10,7 @@
 
 namespace fleetlens {
 
-// Set once the ledger has been kept for a Kubernetes cluster.
+// 1 while the ledger is kept for a Kubernetes cluster.
 constexpr std::string_view kKubernetesFact = "kubernetes";
 
 // Fills in the pods of the job's shares, if it is a workload.
