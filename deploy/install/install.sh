@@ -46,6 +46,8 @@ say() { printf '%s\n' "$*"; }
 warn() { say "warning: $*"; }
 die() { say "error: $1" >&2; exit "${2:-1}"; }
 
+# shellcheck source=deploy/install/lib/forms.sh
+. "$(dirname "$0")/lib/forms.sh"
 # shellcheck source=deploy/install/lib/options.sh
 . "$(dirname "$0")/lib/options.sh"
 # shellcheck source=deploy/install/lib/changes.sh
@@ -80,6 +82,7 @@ install_node() {
     end_changes
 
     remember_options
+    remember_node_name
     prune_releases
     if has_role controller; then check_server_rights; else check_servers; fi
     say "done: $("$CURRENT/bin/fleetlens" --version)"

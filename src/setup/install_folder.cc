@@ -1,5 +1,6 @@
 #include "setup/install_folder.h"
 
+#include <regex.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -31,7 +32,6 @@ std::string_view OptionOfLine(std::string_view line) {
 
 Status CheckOptionName(std::string_view name) {
   const auto [section, key] = Cut(name, ".");
-  if (section == "server" && key == "data") return Invalid("--set: the server's folder is the option 'data'");
   const bool is_key =
       !key.empty() && key.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == key.npos;
   if (is_key && (section == "server" || section == "agent" || section == "client")) return {};
@@ -41,6 +41,33 @@ Status CheckOptionName(std::string_view name) {
   }
   if (std::ranges::count(names, name) > 0) return {};
   return Invalid("--set: there is no option '{}'; {}", name, Suggest(name, names));
+}
+
+// With the same engine as bash's.
+bool HasForm(std::string_view value, std::string_view form) {
+  regex_t pattern{};
+  if (regcomp(&pattern, std::string(form).c_str(), REG_EXTENDED | REG_NOSUB) != 0) return false;
+  const bool matches = regexec(&pattern, std::string(value).c_str(), 0, nullptr, 0) == 0;
+  regfree(&pattern);
+  return matches;
+}
+
+Status CheckOption(std::string_view name, std::string_view value,
+                   const std::vector<std::string>& config_keys) {
+  if (name == "server.data") return Invalid("the server's folder is the option 'data'");
+  std::vector<std::string_view> known(config_keys.begin(), config_keys.end());
+  const std::string_view table = Cut(Cut(DeployedFile("install/lib/forms.sh"), "='\n").second, "\n'").first;
+  for (const std::string_view row : Split(table, "\n")) {
+    const auto [names, rest] = Cut(row, " ");
+    const auto [form, wanted] = Cut(rest, " ");
+    for (const std::string_view one : Split(names, "|")) {
+      if (one == name && !value.empty() && !HasForm(value, form))
+        return Invalid("{} is '{}', and must be {}", name, value, wanted);
+      known.push_back(one);
+    }
+  }
+  if (std::ranges::count(known, name) > 0) return {};
+  return Invalid("there is no option '{}'; {}", name, Suggest(name, known));
 }
 
 // Empty unless it is named like fleetlens-1.2.3-linux-x86_64.tar.gz.
@@ -83,15 +110,19 @@ Result<std::vector<File>> PackageFiles(const std::string& nodes, const std::vect
 }
 
 // Nothing if the file is there and needs no change.
-Result<std::vector<File>> OptionsFile(const std::string& path, const std::vector<std::string>& assignments) {
-  if (assignments.empty() && PathExists(path)) return std::vector<File>();
+Result<std::vector<File>> OptionsFile(const std::string& path, const InstallChoices& choices) {
   std::string options(DeployedFile("install/options"));
   if (PathExists(path)) {
     ASSIGN_OR_RETURN(options, ReadTextFile(path));
   }
-  for (const std::string& assignment : assignments) {
+  for (const std::string& assignment : choices.assignments) {
     ASSIGN_OR_RETURN(options, WithInstallOption(options, assignment));
+    if (const Status valid = CheckInstallOptions(assignment, choices.config_keys); !valid)
+      return Wrap("--set", valid.error());
   }
+  if (const Status valid = CheckInstallOptions(options, choices.config_keys); !valid)
+    return Wrap(path, valid.error());
+  if (choices.assignments.empty() && PathExists(path)) return std::vector<File>();
   return std::vector<File>{{path, options}};
 }
 
@@ -144,13 +175,23 @@ Result<std::string> WithInstallOption(std::string_view options, std::string_view
   return placed ? changed : fmt::format("{}{}\n", changed, assignment);
 }
 
+Status CheckInstallOptions(std::string_view options, const std::vector<std::string>& config_keys) {
+  while (!options.empty()) {
+    const std::string_view line = Trim(TakeLine(options));
+    if (line.empty() || line.starts_with('#')) continue;
+    if (!line.contains('=')) return Invalid("'{}' is not NAME=VALUE", line);
+    const auto [name, value] = Cut(line, "=");
+    RETURN_IF_ERROR(CheckOption(Trim(name), Trim(value), config_keys));
+  }
+  return {};
+}
+
 Result<std::vector<std::string>> WriteInstallFolder(const std::string& folder,
                                                     const InstallChoices& choices) {
   const std::string nodes = JoinPath(folder, "nodes");
   const std::string script = JoinPath(nodes, "install.sh");
   ASSIGN_OR_RETURN(std::vector<File> files, PackageFiles(nodes, choices.packages));
-  ASSIGN_OR_RETURN(const std::vector<File> options,
-                   OptionsFile(JoinPath(nodes, "options"), choices.assignments));
+  ASSIGN_OR_RETURN(const std::vector<File> options, OptionsFile(JoinPath(nodes, "options"), choices));
   ASSIGN_OR_RETURN(const std::vector<std::string> tokens, MissingInstallTokens(folder));
   files.push_back({script, InstallScript()});
 

@@ -25,8 +25,23 @@ TEST(WithInstallOption, TakesThePlaceOfTheNamesLines) {
             "# The port=1\nport=3\nuser=a\n");
   EXPECT_EQ(Must(WithInstallOption("server=a", "agent.label=[a=b]")), "server=a\nagent.label=[a=b]\n");
   EXPECT_THAT(WithInstallOption("", "sever=a").error().message, HasSubstr("'server'"));
-  for (const char* bad : {"port", "=1", "server.=1", "nodes.a=1", "server.data=/a", "port=1\nuser=root"})
+  for (const char* bad : {"port", "=1", "server.=1", "nodes.a=1", "port=1\nuser=root"})
     EXPECT_FALSE(WithInstallOption("", bad)) << bad;
+}
+
+TEST(CheckInstallOptions, RefusesWhatEveryNodeWould) {
+  const auto problem = [](const char* options) {
+    const Status valid = CheckInstallOptions(options, {"server.retention", "server.data"});
+    return valid ? "" : valid.error().message;
+  };
+  EXPECT_EQ(problem("# a\r\n\n port = 1\r\nuser=\nserver=a,https://[::1]:2/b\nserver.retention=1d"), "");
+  EXPECT_THAT(problem("data-size=25GB"), HasSubstr("like 25GiB"));
+  EXPECT_THAT(problem("server=head:8470"), HasSubstr("the port is"));
+  EXPECT_THAT(problem("allow-imds=true"), HasSubstr("yes or no"));
+  EXPECT_THAT(problem("server.retension=1d"), HasSubstr("'server.retention'"));
+  EXPECT_THAT(problem("client.cafile=/a"), HasSubstr("'client.ca_file'"));
+  EXPECT_THAT(problem("server.data=/a"), HasSubstr("option 'data'"));
+  EXPECT_THAT(problem("port 1"), HasSubstr("NAME=VALUE"));
 }
 
 TEST(WriteInstallFolder, AnUpgradeKeepsTokensOptionsAndOtherArchitectures) {
@@ -63,6 +78,7 @@ TEST(WriteInstallFolder, WritesNothingForBadInput) {
   EXPECT_THAT(problem("out", {{folder.Path(kNewPackage)}}), HasSubstr("not a gzipped"));
   EXPECT_THAT(problem("out", {{good, good}}), HasSubstr("only one"));
   EXPECT_THAT(problem("out", {{good}, {"prot=1"}}), HasSubstr("'port'"));
+  EXPECT_THAT(problem("out", {{good}, {"port=http"}}), HasSubstr("must be a port"));
   EXPECT_FALSE(PathExists(folder.Path("out")));
   EXPECT_THAT(problem("used", {{good}}), HasSubstr("holds no token"));
   EXPECT_FALSE(PathExists(folder.Path("used/nodes/install.sh")));

@@ -242,10 +242,11 @@ def test_disk(head):
     head.config["server"]["retention_size"] = "900TiB"
     head.doctor().names("disk", "would fill", "retention_size", "warning")
     size = (server.data / "ledger.db").stat().st_size
-    head.write(
-        "etc/systemd/system/fleetlens-server.service.d/install.conf", f"[Service]\nLimitFSIZE={size}\n"
-    )
+    drop_ins = "systemd/system/fleetlens-server.service.d"
+    head.write(f"usr/local/lib/{drop_ins}/install.conf", f"[Service]\nLimitFSIZE={size}\n")
     head.doctor().names("disk", "allows a file", "--data-size", subject="ledger.db")
+    head.write(f"etc/{drop_ins}/override.conf", "[Service]\nLimitFSIZE=1G\n")
+    head.doctor().names("disk", "of the 1.00 GiB", state="ok", subject="ledger.db")
 
 
 def test_a_full_disk(head):

@@ -1,6 +1,5 @@
 """install.sh, as `generate install` writes it, on made-up nodes of each platform and through a real srun."""
 
-import hashlib
 import json
 import os
 import re
@@ -9,13 +8,15 @@ import subprocess
 
 import pytest
 
-from harness.common import MIB, ROOT, environment, eventually, require_programs
-from harness.nodes import BUCKET, FAKES, Site, make_package
+from harness.common import MIB, ROOT, environment, eventually, free_ports, require_programs
+from harness.nodes import BUCKET, FAKES, Site, checksum_of, make_package
 from harness.programs import fleetlens, http
+from harness.release import package
 from harness.slurm import slurm_rig
 
 ARN = "arn:aws:sagemaker:eu-west-1:123456789012:cluster/abcdef123456"
 CONFIG = "/etc/fleetlens/fleetlens.yaml"
+DROP_IN = "/usr/local/lib/systemd/system/fleetlens-server.service.d/install.conf"
 RESOURCE_CONFIG = "/opt/ml/config/resource_config.json"
 PARAMETERS = {"workload_manager": "slurm", "controller_group": "ctl", "login_group": "ctl-login"}
 CRASHES = '#!/bin/sh\n[ "$1" = --version ] && exec echo fleetlens 9\necho "made-up crash"\nexit 1\n'
@@ -24,8 +25,10 @@ HANGS = CRASHES.replace("exit 1", "exec sleep 600")
 
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
+    """The first is the real tarball, where there is one."""
     folder = tmp_path_factory.mktemp("packages")
-    return {version: make_package(folder, version) for version in ("1.0", "1.1")}
+    first = package("*.tar.gz") if os.environ.get("FLEETLENS_PACKAGES") else make_package(folder, "1.0")
+    return {"1.0": first, "1.1": make_package(folder, "1.1")}
 
 
 @pytest.fixture
@@ -90,6 +93,7 @@ def test_hyperpod_roles_and_a_replaced_controller(site):
     login = site.node("login", "127.0.0.99", files, instance="i-127003")
     head = site.node("head", "127.0.0.1", files, readable="")
     head.mount(site.folder / "volume", "/opt/sagemaker")
+    head("chmod", "700", "/opt/ml")  # As on HyperPod, the server's user cannot read the file.
 
     for node, services in ((worker, {"agent"}), (login, set()), (head, {"server"})):
         twice(node, lambda node=node: lifecycle(site, node))
@@ -97,7 +101,10 @@ def test_hyperpod_roles_and_a_replaced_controller(site):
         assert node.as_nobody("cat", "/etc/fleetlens/client.yaml").endswith(f"server: {site.url}\n")
     eventually(lambda: reporting(site) == {"worker"})
     assert head.path("/run/s3-requests").read_text().startswith(f"eu-west-1 {BUCKET}/controller/")
-    assert head.config()["server"]["data"] == "/opt/sagemaker/fleetlens-data"
+    server = head.config()["server"]
+    assert (server["data"], server["aws_region"]) == ("/opt/sagemaker/fleetlens-data", "eu-west-1")
+    advice = f"setfacl -m u:fleetlens:rX /opt/ml/config /opt/ml {RESOURCE_CONFIG}"
+    assert advice in head.path("/var/log/fleetlens-install.log").read_text()
     assert (site.folder / "volume/fleetlens-data/admin.token").read_text() == site.token("admin")
     worker.as_nobody("cat", "/etc/fleetlens/agent.token", status=1)
     head.as_nobody("cat", "/opt/sagemaker/fleetlens-data/viewer.token", status=1)
@@ -198,11 +205,12 @@ def test_parallelcluster_roles_upgrade_and_removal(site, packages):
     rules.write_text("")  # As on a cluster that does not secure the service, and must not come to.
     before = head.services()
     assert "keeps the site's own line in place of 'retention_size: 409MiB'" in on_node_configured(head)
-    assert (head.version(), head.services() != before, rules.read_text()) == ("1.1", True, "")
+    assert (head.runs(packages["1.1"]), head.services() != before, rules.read_text()) == (True, True, "")
     server = head.config()["server"]
     assert (server["retention_size"], server["admin"]) == ("77MiB", ["ana"])
     assert (server["retention"], server["queue_size"], server.get("interval")) == ("90d", "25MiB", None)
     assert "# Ours." in config.read_text()
+    head.doctor().names("disk", "of the 204 MiB", state="ok", subject="/opt/shared/fleetlens-data/ledger.db")
     assert reporting(site) == {"q-dy-gpu-1"}
 
     rules.write_text("ACCEPT fleetlens\nREJECT\n")
@@ -223,7 +231,8 @@ def test_parallelcluster_roles_upgrade_and_removal(site, packages):
 def test_the_data_is_capped_and_a_failed_upgrade_is_undone(site, packages):
     head = site.node("head", "127.0.0.1")
     install = ["bash", site.script, "install"]
-    head(*install, "--role", "controller,compute", "--data", "/opt/data", "--data-size", "500M")
+    head(*install, "--role", "controller,compute", "--data", "/usr/data", "--data-size", "500M")
+    assert "\nReadWritePaths=/usr/data\n" in head.path(DROP_IN).read_text()  # The unit has ProtectSystem.
     server = head.config()["server"]
     limits = head("cat", f"/proc/{head.services()['server']}/limits")
     largest_file = int(re.search(r"Max file size +(\d+)", limits)[1])
@@ -242,11 +251,13 @@ def test_the_data_is_capped_and_a_failed_upgrade_is_undone(site, packages):
     assert ("made-up crash" in output, "FAILED" in output) == (True, True)
     site.generate("--package", make_package(site.folder, "10", HANGS), "--force")
     assert "gave up" in head(*install, "--timeout", "1", status=1)
-    assert (head.version(), head.config(), set(head.services())) == ("1.0", before, {"server", "agent"})
+    assert head.runs(packages["1.0"])
+    assert (head.config(), set(head.services())) == (before, {"server", "agent"})
     eventually(lambda: reporting(site) == {"head"})
 
-    checksum = ["--sha256", hashlib.sha256(packages["1.1"].read_bytes()).hexdigest()]
-    head(*install, "--role", "compute", "--server", "127.0.0.1", "--package", packages["1.1"], *checksum)
+    named = ["--package", packages["1.1"], "--sha256", checksum_of(packages["1.1"])]
+    named += ["--token", f"{BUCKET}/nodes/agent.token"]
+    head(*install, "--role", "compute", "--server", "127.0.0.1", *named)
     assert (set(head.services()), head.config()["server"]) == ({"agent"}, None)
     assert len(list(head.path("/opt/fleetlens-releases").iterdir())) == 2
 
@@ -268,6 +279,7 @@ def test_no_failure_fails_a_hook(site, packages):
     for arguments, cause in (
         (["--sever", "a"], "no option 'sever'"),
         (["--server", "a b"], "must be names"),
+        (["--set", "client.cafile=a"], "no option 'client.cafile'"),
         (["--port"], "needs a value"),
         ([], "give --role"),
         (["--role", "compute"], "give --server"),
@@ -279,6 +291,7 @@ def test_no_failure_fails_a_hook(site, packages):
         ([*compute, "--package", foreign], "that runs on this node"),
         ([*compute, "--token", bad / "token"], "not a token file"),
         ([*controller, "--data", "/run/data"], "is on tmpfs"),
+        ([*controller, "--data", "/var/tmp/data"], "a /var/tmp of its own"),
         ([*controller, "--data", "/etc"], "has other files"),
         ([*controller, "--data", "/opt/squatted"], "belongs to another user"),
         ([*controller, "--data-size", "9M"], "needs 256 MiB"),
@@ -300,6 +313,16 @@ def test_no_failure_fails_a_hook(site, packages):
     assert "the .deb" in node("bash", site.script, "remove", status=1)
 
 
+def test_root_takes_nothing_from_where_any_user_may_write(site):
+    head = site.node("head", "127.0.0.1")
+    head("cp", "-r", site.upload / "nodes", site.upload / "controller", "/var/tmp")
+    head("bash", "/var/tmp/nodes/install.sh", "install", "--role", "controller")
+    assert head.path("/var/lib/fleetlens/admin.token").read_text() != site.token("admin")
+    # Neither the last run's folder counts, nor what lies beside this copy.
+    head("cp", "-rT", "/var/tmp/nodes", "/var/tmp")
+    assert "give --source" in head("bash", "/var/tmp/install.sh", "install", status=2)
+
+
 def test_srun_installs_upgrades_and_removes_and_any_user_gets_a_report(site, packages):
     with slurm_rig(2, RIG_GPUS=0, RIG_CONF="PrivateData=jobs") as slurm:
         files = {"/etc/slurm/slurm.conf": slurm.env["SLURM_CONF"].read_text()}
@@ -310,6 +333,7 @@ def test_srun_installs_upgrades_and_removes_and_any_user_gets_a_report(site, pac
         conf = "/etc/slurm/late.conf"
         head = site.node("head", "127.0.0.1", files, SLURM_CONF=conf)
         head("bash", site.script, "hook", "--role", "controller", "--user", "root")
+        assert "\nRemoveIPC=no\n" in head.path(DROP_IN).read_text()
         head("cp", "/etc/slurm/slurm.conf", conf)
         head("mkdir", "/run/munge")
         head("ln", "-s", slurm.folder / "run" / "munge.sock", "/run/munge/munge.socket.2")
@@ -341,7 +365,13 @@ def test_srun_installs_upgrades_and_removes_and_any_user_gets_a_report(site, pac
 
         site.generate("--package", packages["1.1"], "--force")
         srun("install")
-        assert [(w.version(), w.config()["agent"]["node"]) for w in workers] == [("1.1", "n1"), ("1.1", "n2")]
+        assert all(worker.runs(packages["1.1"]) for worker in workers)
+        # Outside a job, nothing says what Slurm calls this node.
+        listen = f"--set=agent.listen=127.0.0.1:{free_ports()}"
+        workers[0]("bash", site.script, "install", "--role", "compute", listen)
+        assert [worker.config()["agent"]["node"] for worker in workers] == ["n1", "n2"]
+        for node in (head, login, workers[0]):
+            eventually(lambda node=node: node.doctor().states("failing", "unchecked") == [])
         assert "mine" in workers[1].as_nobody("fleetlens", "job", job)
         srun("remove")
         assert [worker.services() for worker in workers] == [{}, {}]
@@ -354,6 +384,8 @@ def test_the_joined_script_passes_shellcheck_and_the_docs_have_its_options(tmp_p
     fleetlens("generate", "install", "--package", make_package(tmp_path, "1", "x"), "-o", tmp_path)
     assert {file.stat().st_mode & 0o777 for file in tmp_path.glob("*/*.token")} == {0o600}
     script = tmp_path / "nodes" / "install.sh"
+    slip = fleetlens("generate", "install", "-o", tmp_path, "--set", "agent.intervall=5s", status=2)
+    assert "did you mean 'agent.interval'" in slip.stderr
     subprocess.run(["shellcheck", script], env=environment(), check=True)
     options = re.findall(
         r"^  (--[\w-]+)", subprocess.check_output([script, "--help"], text=True), re.MULTILINE

@@ -109,7 +109,7 @@ check_servers() {
     done
 }
 
-as_user() { setpriv --reuid "$(id -u "$1")" --regid "$(id -g "$1")" --clear-groups "${@:2}"; }
+as_user() { setpriv --reuid "$(id -u "$1")" --regid "$(id -g "$1")" --init-groups "${@:2}"; }
 
 # merge_tokens NAME FILE OWNER: FILE gets the fetched tokens first, loses those that were fetched before and no
 # longer are, and keeps its others. Its owner could have made it a link, so root does not write it.

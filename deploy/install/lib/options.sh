@@ -3,29 +3,17 @@
 
 declare -A GIVEN=() OPTION=() REMEMBERED=()
 
-# check_option NAME VALUE WHERE. Values end up in YAML and in units, so their forms are narrow.
+# check_option NAME VALUE WHERE
 check_option() {
-    local form wanted host='(https?://[][A-Za-z0-9._:/-]+|[A-Za-z0-9._-]+)'
-    case $1 in
-        source | package | token | controller-tokens) form='.' wanted='a path or an S3 URI' ;;
-        sha256) form='^[0-9a-fA-F]{64}$' wanted='64 hexadecimal digits' ;;
-        timeout) form='^[1-9][0-9]{0,5}$' wanted='a number of seconds' ;;
-        role)
-            form='^(controller|login|compute|controller,compute)$'
-            wanted='controller, login, compute, or controller,compute'
-            ;;
-        server) form="^$host(,$host)*\$" wanted='names, addresses or URLs between commas; the port goes in --port' ;;
-        port) form='^([1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2})$' wanted='a port' ;;
-        controller-group | login-group | user) form='^[A-Za-z0-9_][A-Za-z0-9._-]*$' wanted='a name' ;;
-        data) form='^(/[A-Za-z0-9_+-][A-Za-z0-9._+-]*)+/?$' wanted='an absolute path without spaces' ;;
-        data-size) form='^[1-9][0-9]{0,6}[MGT](iB)?$' wanted='a size like 25GiB' ;;
-        allow-imds) form='^(yes|no)$' wanted='yes or no' ;;
-        server.data) die "$3: the server's folder is the option 'data'" 2 ;;
-        *)
-            [[ $1 =~ ^(server|agent|client)\.[a-z][a-z0-9_]*$ ]] || die "$3: there is no option '$1'; see --help" 2
-            form='.' wanted='one line of YAML'
-            ;;
-    esac
+    local names form wanted
+    [[ $1 != server.data ]] || die "$3: the server's folder is the option 'data'" 2
+    while IFS=' ' read -r names form wanted; do
+        if [[ -n $names && $1 =~ ^($names)$ ]]; then break; fi
+    done <<<"$OPTION_FORMS"
+    if [[ -z $form ]]; then
+        [[ $1 =~ ^(server|agent)\.[a-z][a-z0-9_]*$ ]] || die "$3: there is no option '$1'; see --help" 2
+        form=. wanted='one line of YAML'
+    fi
     [[ -z $2 || $2 =~ $form && $2 != *$'\n'* ]] || die "$3: $1 is '$2', and must be $wanted" 2
 }
 
@@ -63,12 +51,24 @@ read_options() {
     done < <(sed -e '1s/^\xef\xbb\xbf//' -e 's/\r$//' -e 's/\r/\n/g' "$1")
 }
 
-# The folder that this script came from, if it can be told.
+is_open_to_all() { [[ $(stat -L -c %A -- "$1" 2>/dev/null || true) == ????????w? ]]; }
+
+# Whether any user could make the folder anew once it is gone, as HyperPod's copy in /tmp is after a reboot.
+could_be_planted() {
+    local path=$1
+    while [[ $path == /?* ]]; do
+        path=$(dirname "$path")
+        if is_open_to_all "$path"; then return 0; fi
+    done
+    return 1
+}
+
+# The folder that this script came from, if it can be told. In one like /tmp, what lies beside it is anyone's.
 own_folder() {
     # ParallelCluster runs a temporary copy, and says in quotes where it got it.
     local url=${cfn_postinstall-}
     url=${url//\"/}
-    if [[ -f $0 && -f $(dirname "$0")/SHA256SUMS ]]; then
+    if [[ -f $0 && -f $(dirname "$0")/SHA256SUMS ]] && ! is_open_to_all "$(dirname "$0")"; then
         dirname "$0"
     elif [[ $url == s3://*/install.sh ]]; then
         say "${url%/*}"
@@ -87,7 +87,7 @@ settle_options() {
     SOURCE=${GIVEN[source]-$SOURCE}
     if [[ -n $SOURCE ]]; then
         if [[ $SOURCE == s3://* ]]; then SOURCE=${SOURCE%/}; else SOURCE=$(realpath -m -- "$SOURCE"); fi
-        REMEMBERED[source]=$SOURCE
+        if could_be_planted "$SOURCE"; then REMEMBERED[source]=; else REMEMBERED[source]=$SOURCE; fi
         fetch "$SOURCE/options" "$WORK/options" || die "--source must be nodes/ of 'fleetlens generate install'"
     elif [[ -f $STATE/site-options ]]; then
         cp "$STATE/site-options" "$WORK/options"

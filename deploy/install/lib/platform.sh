@@ -50,21 +50,21 @@ any_is_this_node() {
 }
 
 find_platform() {
-    local region=
+    REGION=
     RESOURCE_CONFIG=${SAGEMAKER_RESOURCE_CONFIG_PATH:-/opt/ml/config/resource_config.json}
     mapfile -t OWN_ADDRESSES < <(hostname -I 2>/dev/null | tr ' ' '\n' | grep -E '^[0-9.]+$' || true)
     if [[ -f $RESOURCE_CONFIG ]]; then
         PLATFORM=hyperpod
         flatten_json "$RESOURCE_CONFIG" >"$WORK/resources"
         CLUSTER_ARN=$(values_at ClusterConfig.ClusterArn <"$WORK/resources")
-        region=$(cut -d : -f 4 <<<"$CLUSTER_ARN")
+        REGION=$(cut -d : -f 4 <<<"$CLUSTER_ARN")
     elif [[ -f $CFNCONFIG ]]; then
         PLATFORM=parallelcluster
-        region=$(cfn_value cfn_region)
+        REGION=$(cfn_value cfn_region)
     else
         PLATFORM=slurm
     fi
-    if [[ -n $region ]]; then export AWS_DEFAULT_REGION=${AWS_DEFAULT_REGION:-$region}; fi
+    if [[ -n $REGION ]]; then export AWS_DEFAULT_REGION=${AWS_DEFAULT_REGION:-$REGION}; fi
 }
 
 # provisioned KEY: from provisioning_parameters.json, which lies with the lifecycle scripts.
@@ -145,6 +145,13 @@ find_slurm_place() {
     if any_is_this_node "${SERVERS[@]}" "${names[@]}"; then ROLE=controller${ROLE:+,$ROLE}; fi
 }
 
+# Only a job is told Slurm's name for its node. An image that was made of this node must not pass the name on.
+remembered_node_name() {
+    if [[ -f $STATE/node ]]; then awk -v host="$HOSTNAME" '$1 == host { print $2 }' "$STATE/node"; fi
+}
+
+remember_node_name() { say "$HOSTNAME $NODE" >"$STATE/node"; }
+
 # Sets ROLE, SERVERS with the primary first, and NODE if Slurm's name for this node is known.
 find_place() {
     ROLE='' NODE='' SERVERS=()
@@ -154,7 +161,7 @@ find_place() {
         slurm) find_slurm_place ;;
     esac
     ROLE=${OPTION[role]:-$ROLE}
-    NODE=${NODE:-${SLURMD_NODENAME-}}
+    NODE=${NODE:-${SLURMD_NODENAME:-$(remembered_node_name)}}
     if [[ -n ${OPTION[server]-} ]]; then IFS=, read -ra SERVERS <<<"${OPTION[server]}"; fi
     [[ -n $ROLE ]] || die "cannot tell what this node is for; give --role controller, login or compute"
     if [[ ${#SERVERS[@]} == 0 ]] && has_role controller; then SERVERS=("${OWN_ADDRESSES[0]:-$HOSTNAME}"); fi

@@ -49,6 +49,9 @@ choose_data_folder() {
     check_option data "$DATA" "$CONFIG"
     DATA=${DATA%/}
     is_local_disk "$DATA" || die "$DATA is on $(about_disk "$DATA" fstype); choose a local disk with --data"
+    if [[ $(realpath -m "$DATA")/ =~ ^(/var)?/tmp/ ]]; then
+        die "the server's unit has a /tmp and a /var/tmp of its own, and cannot see $DATA; choose another with --data"
+    fi
     [[ -e $DATA || -L $DATA ]] || return 0
 
     # Anyone may make a folder on a shared volume. System users' numbers differ between a controller and its successor.
@@ -93,7 +96,8 @@ server_names() {
 
 fetch_controller_tokens() {
     local name from=${OPTION[controller-tokens]-}
-    if [[ -z $from && $SOURCE == */nodes ]]; then from=${SOURCE%/*}/controller; fi
+    # Where anyone may make that folder, anyone could choose the admin token.
+    if [[ -z $from && $SOURCE == */nodes ]] && ! is_open_to_all "${SOURCE%/*}/"; then from=${SOURCE%/*}/controller; fi
     [[ -n $from ]] || return 0
     for name in {viewer,admin}.token; do
         fetch_token "${from%/}/$name" "$name" || warn "the $name that counts is the one in $DATA"
@@ -116,7 +120,11 @@ plan_server() {
     SETTING[server.listen]="\":$PORT\""
     SETTING[server.munge]=true
     SETTING[server.host_name]="[$(server_names | awk 'NF && !seen[$0]++ { printf "%s\"%s\"", n++ ? ", " : "", $0 }')]"
-    if [[ $PLATFORM == hyperpod && -n $CLUSTER_ARN ]]; then SETTING[server.hyperpod_cluster]="\"$CLUSTER_ARN\""; fi
+    # Only root can read resource_config.json, where the server would look for these.
+    if [[ $PLATFORM == hyperpod && -n $CLUSTER_ARN ]]; then
+        SETTING[server.hyperpod_cluster]="\"$CLUSTER_ARN\""
+        SETTING[server.aws_region]="\"$REGION\""
+    fi
 }
 
 own_folder_for_server() {
@@ -138,6 +146,9 @@ server_drop_in() {
     say "User=$SERVER_USER"
     say "Group=$(id -g "$SERVER_USER")"
     say "LimitFSIZE=$FILE_LIMIT"
+    if [[ $(realpath -m "$DATA") =~ ^/(usr|etc|boot|efi)/ ]]; then say "ReadWritePaths=$DATA"; fi
+    # At each stop, the unit would delete the shared memory of all that this user runs.
+    if [[ $SERVER_USER != fleetlens ]]; then say "RemoveIPC=no"; fi
     # At each start, since a reboot restores the rules that ParallelCluster saved.
     if imds_is_allowed; then
         say "ExecStartPre=-+/bin/sh -c '$IMDS_IS_SHUT && bash $IMDS_SCRIPT --allow $SERVER_USER'"
@@ -177,6 +188,15 @@ prepare_server() {
     put_file "$WORK/drop-in" "$DROP_IN"
 }
 
+# Those above the path that the server cannot enter, each with a space after it.
+closed_folders_of() {
+    local folder=${1%/*}
+    while [[ $folder == /* ]] && ! as_user "$SERVER_USER" test -x "$folder"; do
+        printf '%s ' "$folder"
+        folder=${folder%/*}
+    done
+}
+
 check_server_rights() {
     local file
     if [[ $(slurm_values PrivateData) =~ [Jj][Oo][Bb]|[Nn][Oo][Dd][Ee]|[Aa][Ll][Ll] && $SERVER_USER != root &&
@@ -187,7 +207,8 @@ check_server_rights() {
     for file in "$RESOURCE_CONFIG" /var/log/parallelcluster/{slurm_resume.log,clustermgtd} \
         "$(slurm_values SlurmctldLogFile)"; do
         if [[ -f $file ]] && ! as_user "$SERVER_USER" test -r "$file"; then
-            warn "the server does without $file; 'setfacl -m u:$SERVER_USER:r $file' lets it read that"
+            warn "the server does without $file;" \
+                "'setfacl -m u:$SERVER_USER:rX $(closed_folders_of "$file")$file' lets it read that"
         fi
     done
     if (($(stat -c %s "$DATA/ledger.db" 2>/dev/null || echo 0) > FILE_LIMIT * 4 / 5)); then

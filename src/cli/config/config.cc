@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "cli/config/access_settings.h"
 #include "cli/config/cloudwatch_settings.h"
+#include "cli/config/keys.h"
 #include "cli/config/kubernetes_settings.h"
 #include "cli/config/prometheus_settings.h"
 #include "cli/config/remote_settings.h"
@@ -365,6 +366,18 @@ std::vector<Flag> FlagsOf(Program program) {
       flags.push_back(setting.flag);
   }
   return flags;
+}
+
+std::vector<std::string> ProgramKeys() {
+  std::vector<std::string> keys = {"server.remote_write", "agent.remote_write"};
+  const auto add = [&](std::string_view section, const std::vector<Setting>& settings) {
+    for (const Setting& setting : settings)
+      keys.push_back(fmt::format("{}.{}", section, ReplaceAll(setting.flag.name, "-", "_")));
+  };
+  Config unused;
+  add("server", ServerSettings(unused.server));
+  add("agent", AgentSettings(unused));
+  return keys;
 }
 
 Result<Config> LoadConfig(Program program, const Arguments& arguments) {

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "cli/config/keys.h"
 #include "cli/generate/generators.h"
 #include "cli/generate/output.h"
 #include "setup/install_folder.h"
@@ -10,7 +11,8 @@ Status RunGenerateInstall(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const std::string folder, OutputFolder(arguments));
   const setup::InstallChoices choices{.packages = arguments.Values("package"),
                                       .assignments = arguments.Values("set"),
-                                      .force = arguments.Has("force")};
+                                      .force = arguments.Has("force"),
+                                      .config_keys = ProgramKeys()};
   RETURN_IF_ERROR(ReportWritten(setup::WriteInstallFolder(folder, choices), folder));
   PrintNote(fmt::format("let every node read {}, and run its install.sh; let only the controller read {}",
                         JoinPath(folder, "nodes"), JoinPath(folder, "controller")));

@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include <map>
+
 #include "base/bytes.h"
 #include "base/file.h"
 #include "base/process.h"
@@ -29,6 +31,19 @@ std::optional<int64_t> BytesBelow(const std::string& folder, int depth) {
     if (S_ISDIR(entry.st_mode) && depth > 0) bytes += BytesBelow(path, depth - 1).value_or(0);
   }
   return bytes;
+}
+
+// Their paths by name, which is the order in which systemd applies them. Each name counts only once.
+std::map<std::string, std::string> ServersDropIns(const std::string& rootfs) {
+  std::map<std::string, std::string> paths;
+  for (const std::string_view top : {"etc", "run", "usr/local/lib", "usr/lib"}) {
+    const std::string folder =
+        JoinPath(rootfs, fmt::format("{}/systemd/system/fleetlens-server.service.d", top));
+    for (const std::string& name : ListFolder(folder).value_or(std::vector<std::string>())) {
+      if (name.ends_with(".conf")) paths.emplace(name, JoinPath(folder, name));
+    }
+  }
+  return paths;
 }
 
 std::string BytesText(int64_t bytes) { return FormatBytes(static_cast<double>(bytes)); }
@@ -71,10 +86,9 @@ Diagnosis JudgeDisk(const DiskNeed& need, const Result<DiskFacts>& facts) {
 }
 
 std::optional<int64_t> ServersFileLimit(const std::string& rootfs) {
-  const std::string folder = JoinPath(rootfs, "etc/systemd/system/fleetlens-server.service.d");
   std::optional<int64_t> limit;
-  for (const std::string& name : ListFolder(folder).value_or(std::vector<std::string>())) {
-    const std::string text = name.ends_with(".conf") ? ReadTextFile(JoinPath(folder, name)).value_or("") : "";
+  for (const auto& [name, path] : ServersDropIns(rootfs)) {
+    const std::string text = ReadTextFile(path).value_or("");
     for (const std::string_view line : Split(text, "\n")) {
       const auto [key, value] = Cut(line, "=");
       if (Trim(key) != "LimitFSIZE") continue;

@@ -1,6 +1,7 @@
 """Made-up cluster nodes for install.sh. Each has namespaces of its own, in which /etc, /opt, /usr and /var
 are overlays, so the script runs as it is and leaves the machine as it was. Stand-ins: tests/fakes/node."""
 
+import hashlib
 import io
 import json
 import os
@@ -13,6 +14,7 @@ import pytest
 import yaml
 
 from harness.common import PATH, ROOT, environment, free_ports, require_programs
+from harness.doctor import Report
 from harness.programs import FLEETLENS, fleetlens
 
 FAKES = ROOT / "tests" / "fakes" / "node"
@@ -25,7 +27,7 @@ def make_package(folder, version, program=None):
     name = f"fleetlens-{version}-linux-{platform.machine()}"
     files = {
         "bin/fleetlens": program.encode() if program else FLEETLENS.read_bytes(),
-        "share/version": version.encode(),
+        "share/version": version.encode(),  # So that each has its own checksum.
         "share/bash-completion/completions/fleetlens": b"# completion\n",
     }
     for unit in (ROOT / "deploy" / "package").glob("*.service"):
@@ -36,6 +38,10 @@ def make_package(folder, version, program=None):
             entry.size, entry.mode, entry.uid = len(content), 0o755 if path.startswith("bin") else 0o644, 4321
             archive.addfile(entry, io.BytesIO(content))
     return folder / f"{name}.tar.gz"
+
+
+def checksum_of(package):
+    return hashlib.sha256(package.read_bytes()).hexdigest()
 
 
 class Node:
@@ -81,8 +87,12 @@ class Node:
     def config(self, name="fleetlens"):
         return yaml.safe_load(self.path(f"/etc/fleetlens/{name}.yaml").read_text())
 
-    def version(self):
-        return self("cat", "/opt/fleetlens/share/version")
+    def runs(self, package):
+        return checksum_of(package).startswith(self.path("/opt/fleetlens").readlink().name)
+
+    def doctor(self):
+        words = [*self.enter, "fleetlens", "doctor", "--json"]
+        return Report(subprocess.run(words, env=self.env, capture_output=True, text=True, timeout=120))
 
     def services(self):
         """The process ids of those that are enabled, by 'server' or 'agent'."""
