@@ -51,6 +51,7 @@ class MirrorTest : public testing::Test {
   std::vector<std::string> Uids() {
     std::vector<std::string> uids;
     const auto snapshot = Must(mirror_.Take(0s, {}));
+    uids.reserve(snapshot.objects.size());
     for (const auto& pod : snapshot.objects)
       uids.push_back(pod->meta.uid + (pod->meta.unseen_end ? " lost" : pod->meta.gone ? " gone" : ""));
     mirror_.Forget(snapshot.gone_until);

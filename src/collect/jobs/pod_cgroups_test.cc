@@ -29,14 +29,14 @@ const Samples kPodUsage = {{"fleetlens_job_cpu_seconds_total{job_id=" + kPodUid 
                            {"fleetlens_job_oom_kills_total{job_id=" + kPodUid + "}", 1}};
 
 struct PodNode {
-  void WriteV1(const std::string& pod) {
+  void WriteV1(const std::string& pod) const {
     folder.Write("cgroup/cpu,cpuacct/" + pod + "/cpuacct.usage", "2500000000\n");
     folder.Write("cgroup/memory/" + pod + "/memory.stat", "total_rss 900\ntotal_shmem 100\n");
     folder.Write("cgroup/memory/" + pod + "/memory.oom_control", "oom_kill 0\n");
     folder.Write("cgroup/memory/" + pod + "/container/memory.oom_control", "oom_kill 1\n");
   }
 
-  void WriteV2(const std::string& pod) {
+  void WriteV2(const std::string& pod) const {
     folder.Write("cgroup/" + pod + "/cpu.stat", "usage_usec 2500000\n");
     folder.Write("cgroup/" + pod + "/memory.stat", "anon 900\nfile 90000\nshmem 100\n");
     folder.Write("cgroup/" + pod + "/memory.events", "oom_kill 1\n");

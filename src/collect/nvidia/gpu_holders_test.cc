@@ -49,6 +49,7 @@ TEST(GpuHoldersTest, ResolvesEveryFormOfId) {
   for (const auto& [id, expected] : cases) {
     const Holdings<GpuPlace> holdings = HoldersOfGpus({GpuGrant("p", id)}, ThreeGpus());
     std::vector<GpuPlace> places;
+    places.reserve(holdings.holders.size());
     for (const auto& [place, holders] : holdings.holders) places.push_back(place);
     EXPECT_EQ(places, expected) << id;
     EXPECT_EQ(holdings.unmatched.size(), expected.empty() ? 1 : 0) << id;
