@@ -7,9 +7,11 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -85,14 +87,32 @@ struct Schema {
   std::span<const std::string_view> migrations;  // Scripts. Append only: users' files have run the others.
 };
 
+// What long work returns once it has been asked to stop.
+inline std::unexpected<Error> Interrupted() { return Fail(ErrorCode::kFailed, "it was interrupted"); }
+
 // One connection. A damaged file gives kInvalid, a full disk kUnavailable. Not thread-safe.
 class Database {
  public:
   enum class IfMissing : uint8_t { kCreate, kFail };
+  enum class Scrutiny : uint8_t { kFirstPages, kWhole };
 
   // Opens the file and brings it up to date, each migration in a transaction. A file of another kind or
-  // from a newer release is refused untouched.
-  static Result<Database> Open(const std::string& path, const Schema& schema, IfMissing if_missing);
+  // from a newer release is refused untouched. So is one that is damaged: in its first pages, or with
+  // Scrutiny::kWhole anywhere.
+  static Result<Database> Open(const std::string& path, const Schema& schema, IfMissing if_missing,
+                               Scrutiny scrutiny = Scrutiny::kFirstPages);
+
+  // From now on damage is kFailed, and its message ends in `advice`.
+  void FailOnDamage(std::string advice) { damage_advice_ = std::move(advice); }
+
+  // Copies the file at `path`, as of one moment and a few pages at a time, while others go on writing to it.
+  // Nothing is migrated or synced. `copy` must not exist, and is returned open. It takes no locks, so it may
+  // be on any file system, and nobody else may use it until it is closed.
+  static Result<Database> Snapshot(const std::string& path, const std::string& copy,
+                                   const std::stop_token& stop);
+
+  // Reads the whole file. kInvalid if it is damaged.
+  Status CheckIntegrity(const std::stop_token& stop);
 
   Status Script(const std::string& sql);
   Status Execute(const std::string& sql, const std::vector<SqlValue>& parameters = {});
@@ -113,11 +133,14 @@ class Database {
   };
 
   Database() = default;
-  Status Migrate(const Schema& schema);
+  static Result<Database> Connect(const std::string& path, IfMissing if_missing, const char* vfs = nullptr);
+  Status CopyPagesTo(Database& copy, const std::stop_token& stop);
+  Status Migrate(const Schema& schema, Scrutiny scrutiny);
   Result<sqlite3_stmt*> Prepare(const std::string& sql);
   std::unexpected<Error> LastError() const;
 
   std::string path_;
+  std::string damage_advice_;
   std::unique_ptr<sqlite3, Closer> connection_;
   std::unordered_map<std::string, std::unique_ptr<sqlite3_stmt, Closer>> statements_;
 };
