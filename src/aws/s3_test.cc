@@ -74,5 +74,36 @@ TEST(S3, TellsItsOwnWriteFromSomeoneElses) {
   Must(ReplaceObject(*aws.Connect(), "s3://b/k", "ours", "1"));
 }
 
+TEST(S3, DownloadsRangesOfOneVersionOnly) {
+  ScriptedAws aws;
+  const auto client = aws.Connect();
+  aws.Reply("ab", 206, {{"etag", "1"}, {"content-range", "bytes 0-1/5"}});
+  aws.Reply("cd", 206, {{"etag", "1"}, {"content-range", "bytes 2-3/5"}});
+  aws.Reply(Refusal("PreconditionFailed"), 412);
+  Download download = Must(Download::Start(*client, "s3://b/k", {})).value();
+  EXPECT_EQ(Must(download.Next({})), "ab");
+  EXPECT_EQ(Must(download.Next({})), "cd");
+  EXPECT_THAT(ErrorOf(download.Next({})), HasSubstr("was replaced while it was read"));
+  EXPECT_THAT(aws.Header(2, "range"), testing::StartsWith("bytes=4-"));
+  EXPECT_EQ(aws.Header(2, "if-match"), "1");
+}
+
+TEST(S3, DeletesThePartsOfAnUploadThatFailsWithA200) {
+  ScriptedAws aws;
+  const auto client = aws.Connect();
+  aws.Reply("<UploadId>a+b</UploadId>");
+  aws.Reply("", 200, {{"etag", "1"}});
+  aws.Reply(Refusal("InternalError"));
+  {
+    Upload upload(*client, "s3://b/k");
+    Must(upload.Write("abc", {}));
+    EXPECT_THAT(ErrorOf(upload.Complete({})), HasSubstr("InternalError"));
+  }
+  std::vector<std::string> asked;
+  for (const HttpRequest& request : aws.requests()) asked.push_back(request.method + " " + request.target);
+  EXPECT_THAT(asked, testing::ElementsAre("POST /b/k?uploads=", "PUT /b/k?partNumber=1&uploadId=a%2Bb",
+                                          "POST /b/k?uploadId=a%2Bb", "DELETE /b/k?uploadId=a%2Bb"));
+}
+
 }  // namespace
 }  // namespace fleetlens::aws
