@@ -18,8 +18,8 @@ if(FLEETLENS_TESTS)
 endif()
 
 # In the order of docs/architecture.md: a folder uses only those before it.
-foreach(folder base model net aws prom slurm kube collect cloudwatch store analysis history alert scale agent server demo
-               setup cli)
+foreach(folder base model net aws prom slurm kube collect cloudwatch store analysis history backup alert scale agent server
+               demo setup cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bench)

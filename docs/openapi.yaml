@@ -748,11 +748,13 @@ paths:
               schema:
                 properties:
                   version: { type: string }
+                  host: { type: string, description: The short name of the server's machine }
+                  data_folder: { type: string, description: Where its data is on that machine }
                   cluster: *text
                   scheduler: *scheduler
                   samples: { additionalProperties: { type: integer } }
                   clocks:
-                    description: For each agent that pushed in the last 6 minutes, its newest stamp less the time of arrival.
+                    description: For each agent that pushed in the last 6 minutes, its clock less the server's. Where it did not tell its time, its newest stamp stands in.
                     type: array
                     items: { properties: { node: *string, ahead_seconds: { type: number } } }
                   sources:
@@ -1171,7 +1173,7 @@ components:
         id: { type: string }
         kind:
           enum: [idle_accelerator, underused_accelerator, hung, straggler, input_bound, out_of_memory, oversized_request, throttled,
-                 hardware_fault, node_silent, node_down, scheduler_unreachable, output_failing, filesystem_full, stray_process,
+                 hardware_fault, node_silent, node_down, scheduler_unreachable, output_failing, wrong_clock, filesystem_full, stray_process,
                  series_unreachable]
         severity: { enum: [info, warning, critical] }
         node: *text

@@ -11,7 +11,7 @@ ROWS = [
     ["aws"],
     ["prom", "slurm", "kube"],
     ["collect", "cloudwatch", "store", "analysis"],
-    ["history"],
+    ["history", "backup"],
     ["alert", "scale"],
     ["agent", "server"],
     ["demo", "setup"],

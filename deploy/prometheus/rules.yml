@@ -156,6 +156,15 @@ groups:
           summary: "{{ $labels.cluster }}: metrics that were chosen for CloudWatch are held back by the cap"
           advice: See them and their cost with --cloudwatch-dry-run, and choose fewer or raise the cap.
 
+      - alert: FleetlensBackupFailing
+        expr: max by (cluster) (fleetlens_backup_failing) == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.cluster }}: the fleetlens server cannot back up its ledger"
+          advice: Run 'fleetlens doctor' for the cause.
+
       - alert: FleetlensGpuDriverHung
         expr: max by (cluster, node) (fleetlens_nvml_hung) == 1
         for: 5m

@@ -260,6 +260,21 @@ tests:
               summary: "bad: NVIDIA's driver on g1 does not answer"
               advice: Look for Xids in the node's dmesg. If nvidia-smi hangs too, drain the node and reboot it.
 
+  - name: a backup that keeps failing
+    interval: 1m
+    input_series:
+      - {series: 'fleetlens_backup_failing{cluster="bad"}', values: 1x70}
+      - {series: 'fleetlens_backup_failing{cluster="mended"}', values: 1x20 0x50}
+    alert_rule_test:
+      - {alertname: FleetlensBackupFailing, eval_time: 30m}
+      - alertname: FleetlensBackupFailing
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {cluster: bad, severity: warning}
+            exp_annotations:
+              summary: "bad: the fleetlens server cannot back up its ledger"
+              advice: Run 'fleetlens doctor' for the cause.
+
   - name: a storage target that fills
     interval: 1m
     input_series:

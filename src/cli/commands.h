@@ -27,6 +27,8 @@ CommandSpec WasteCommand();
 CommandSpec TraceCommand();
 CommandSpec ImportCommand();
 CommandSpec ScaleCommand();
+CommandSpec BackupCommand();
+CommandSpec RestoreCommand();
 CommandSpec DoctorCommand();
 CommandSpec GenerateCommand();
 CommandSpec GrafanaCommand();

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "agent/footprint.h"
+#include "backup/daily.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "cli/cloudwatch_dry_run.h"
@@ -31,6 +32,9 @@ PushTarget TargetOf(const Server& server, const ServerOptions& options) {
 }
 
 Status RunUntilStopped(Program program, Config config) {
+  // First, so that a signal still ends a long download.
+  if (program != Program::kAgent)
+    RETURN_IF_ERROR(backup::RestoreIfNew(config.server.backups, config.server.data_folder));
   BlockStopSignals();
   // The agent is destroyed first, so that its last samples still find the server.
   std::unique_ptr<Server> server;

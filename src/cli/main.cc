@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   return RunCommandLine(
       WithCompletion({UpCommand(), DemoCommand(), ServerCommand(), AgentCommand(), JobsCommand(),
                       JobCommand(), NodesCommand(), NodeCommand(), AlertsCommand(), WasteCommand(),
-                      TraceCommand(), ImportCommand(), ScaleCommand(), DoctorCommand(), GenerateCommand(),
-                      GrafanaCommand()}),
+                      TraceCommand(), ImportCommand(), ScaleCommand(), BackupCommand(), RestoreCommand(),
+                      DoctorCommand(), GenerateCommand(), GrafanaCommand()}),
       argc, argv);
 }

@@ -2,10 +2,14 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "alert/wording.h"
+#include "backup/daily.h"
 #include "base/periodic.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "server/api/admission.h"
 #include "server/api/routes.h"
 #include "server/kubernetes_poller.h"
 #include "server/metrics/server_metrics.h"
@@ -94,7 +98,10 @@ Status Server::OpenDataFolder(Time now) {
   }
   if (!lock) return Fail(lock.error().code, "{}; choose another folder with --data", lock.error().message);
   lock_ = *std::move(lock);
+  std::error_code unknown;
+  absolute_folder_ = std::filesystem::absolute(folder, unknown);
   ASSIGN_OR_RETURN(ledger_, Ledger::Open(JoinPath(folder, "ledger.db")));
+  ASSIGN_OR_RETURN(backups_, backup::Daily::Open(options_.backups, folder, *ledger_));
   RETURN_IF_ERROR(OpenSeries(now));
   ASSIGN_OR_RETURN(outputs_, Outputs::Open(options_.outputs, folder));
   const Site site{options_.listen, ShortHostName(), options_.access.host_names, options_.alerts.external_url};
@@ -125,6 +132,7 @@ Result<std::unique_ptr<Server>> Server::Open(ServerOptions options, Time now) {
 
   Verdicts& verdicts = server->verdicts_.emplace(ledger, series, *server->scheduler_, *server->alerter_,
                                                  std::bind_front(&Outputs::status, server->outputs_.get()),
+                                                 std::bind_front(&Receiver::clocks, &*server->receiver_),
                                                  chosen.findings, chosen.interval * kPollsToJudgement, now);
   WasteAccountant& accountant = server->accountant_.emplace(ledger, series, chosen.findings.runs);
   LoadHistorian& historian = server->historian_.emplace(ledger, series);
@@ -157,7 +165,9 @@ Services Server::services() {
           .alerter = *alerter_,
           .scaling = *scaling_,
           .bookkeeper = *bookkeeper_,
-          .ledger_metrics = ledger_metrics_};
+          .ledger_metrics = ledger_metrics_,
+          .backups = *backups_,
+          .data_folder = absolute_folder_};
 }
 
 Status Server::SyncAll() {
@@ -180,6 +190,7 @@ Status Server::Serve() {
                                  .reading_threads = kReadingThreads,
                                  .writing_threads = 2 + login_threads,
                                  .largest_body = kLargestBody,
+                                 .admission = ServerAdmission(*access_),
                                  .tls = options_.tls,
                                  .is_quick = IsProbe};
   ASSIGN_OR_RETURN(http_, HttpServer::Start(http, [services = services()](const HttpRequest& request) {
@@ -219,6 +230,8 @@ void Server::StartThreads() {
         [this](Time, const std::stop_token& stop) { scaling_->RunPolicy(*cloud_->prices(), stop); });
   if (!options_.cloud.fsx_ids.empty())
     every(options_.cloud.fsx_interval, std::bind_front(&Cloud::AskFsx, cloud_.get()));
+  if (backups_->status().enabled)
+    every(backups_->period(), std::bind_front(&backup::Daily::Tend, backups_.get()));
   if (prometheus_) {
     threads_.push_back(
         RunPeriodically(FollowingPeriod(options_),

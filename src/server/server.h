@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "alert/alerter.h"
+#include "backup/options.h"
 #include "net/http_server.h"
 #include "prom/query_client.h"
 #include "server/access/access.h"
@@ -28,6 +29,9 @@ namespace fleetlens {
 // A file of this name marks the demo's data folder, which the next demo erases and no real server may use.
 constexpr std::string_view kSimulatedMarker = "SIMULATED";
 
+namespace backup {
+class Daily;
+}
 class PrometheusSource;
 struct Services;
 
@@ -36,6 +40,7 @@ struct ServerOptions {
   std::string data_folder;
   Duration interval = 15s;
   Retention retention;
+  backup::DailyOptions backups;
   QueryOptions prometheus;
   OutputOptions outputs;
   SlurmPoller::Options slurm;
@@ -79,7 +84,9 @@ class Server {
 
   const ServerOptions options_;
   UniqueFd lock_;
+  std::string absolute_folder_;
   std::unique_ptr<Ledger> ledger_;
+  std::unique_ptr<backup::Daily> backups_;
   std::unique_ptr<SeriesStore> store_;  // Either this, or the next two.
   std::unique_ptr<QueryClient> querier_;
   std::unique_ptr<PrometheusSource> prometheus_;

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_limits.h"
+
 namespace fleetlens::setup {
 namespace {
 
@@ -9,6 +11,7 @@ namespace {
 using SortedJson = nlohmann::json;
 
 SortedJson ObjectOf(std::string_view text) {
+  if (!CheckJsonLimits(text)) return SortedJson::object();
   SortedJson json = SortedJson::parse(text, nullptr, /*allow_exceptions=*/false);
   return json.is_object() ? json : SortedJson::object();
 }

@@ -118,6 +118,15 @@ class PolicyBuilder {
     return use_.hyperpod >= HyperPodUse::kAdvise ? AddProvisioningFile() : Status();
   }
 
+  void AddBackup() {
+    std::string_view object = use_.backup;
+    if (!ConsumePrefix(object, "s3://")) return;
+    const std::string s3 = fmt::format("arn:{}:s3:::", PartitionOf(use_.region));
+    Allow(
+        {"KeepBackup", {"s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"}, {s3 + Literal(object)}});
+    Allow({"TellMissingFromDenied", {"s3:ListBucket"}, {s3 + Literal(Cut(object, "/").first)}});
+  }
+
   Result<Policy> Finish() && {
     if (statements_.empty()) {
       return Fail(ErrorCode::kNotFound, "no policy is needed: {}",
@@ -260,6 +269,7 @@ Result<Policy> IamPolicy(const AwsUse& use) {
   RETURN_IF_ERROR(builder.AddWorkspaces(use.queries, "QuerySamples", "aps:QueryMetrics"));
   builder.AddCloudWatch();
   builder.AddTrace();
+  builder.AddBackup();
   RETURN_IF_ERROR(builder.AddHyperPod());
   return std::move(builder).Finish();
 }

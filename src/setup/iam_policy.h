@@ -31,6 +31,7 @@ struct AwsUse {
   bool reads_metrics = false;
   bool reads_prices = false;
   bool traces = false;  // Reads CloudWatch Logs and CloudTrail.
+  std::string backup;   // The daily backup's object, like s3://bucket/key. Empty if there is none in S3.
   HyperPodUse hyperpod = HyperPodUse::kNone;
 
   // These narrow the resources. Each may be empty.

@@ -31,6 +31,8 @@ COMMANDS = [
         for action in ["status", "down", "up", "add-group", "delete-group", "replace", "reboot"]
     ),
     *(f"scale {action}" for action in ["resume", "abort", "history", "reset-breaker"]),
+    "backup",
+    "restore",
     "doctor",
     "generate",
     *(

@@ -68,6 +68,7 @@ def test_every_call_in_the_source_has_a_policy_and_no_policy_has_more(iam):
         "prometheus": WORKSPACE + "ws-1",
         "remote_write": [target("ws-1"), assumed],
         "pricing_api": True,
+        "backup_to": "s3://bucket/backups",
     }
     config = {
         "server": server | {"hyperpod_cluster": CLUSTER},
@@ -162,3 +163,12 @@ def test_no_use_of_aws_is_no_policy(iam):
     assert "no policy is needed" in result.stderr
     assert result.stdout == ""
     assert "did you mean 'agent'" in iam({}, "--for=agnet", status=2).stderr
+
+
+def test_the_backup_gets_its_one_object(iam):
+    statements = allowed(iam({"server": {"cloudwatch": False, "backup_to": "s3://b/lab/"}}))
+    resources = {action: statement["Resource"] for action, statement in statements.items()}
+    assert resources.pop("s3:ListBucket") == ["arn:aws:s3:::b"]
+    actions = ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"]
+    assert resources == dict.fromkeys(actions, ["arn:aws:s3:::b/lab/ledger.tar.gz"])
+    iam({"server": {"cloudwatch": False, "backup_to": "/fsx/lab"}}, status=3)

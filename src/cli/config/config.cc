@@ -10,6 +10,7 @@
 #include "base/utf8.h"
 #include "cli/commands.h"
 #include "cli/config/access_settings.h"
+#include "cli/config/backup_settings.h"
 #include "cli/config/cloudwatch_settings.h"
 #include "cli/config/keys.h"
 #include "cli/config/kubernetes_settings.h"
@@ -112,6 +113,7 @@ std::vector<Setting> ServerSettings(ServerOptions& server) {
       ScalarSetting(kAwsRegionFlag, cloud.aws.region, ParseText),
       ScalarSetting(kAwsProfileFlag, cloud.aws.profile, ParseText),
   };
+  std::ranges::move(BackupSettings(server.backups), std::back_inserter(settings));
   std::ranges::move(AccessSettings(server.access), std::back_inserter(settings));
   std::ranges::move(TlsSettings(server.tls), std::back_inserter(settings));
   std::ranges::move(KubernetesSettings(server), std::back_inserter(settings));
@@ -317,6 +319,9 @@ void SpreadAwsDefaults(Program program, Config& config) {
   ServerOptions& server = config.server;
   InheritAws(server.prometheus.remote, server.cloud.aws);
   InheritAws(server.outputs.cloudwatch.aws, server.cloud.aws);
+  InheritAws(server.backups.aws, server.cloud.aws);
+  if (!server.backups.folder.empty())
+    server.backups.aws.fallback_region = aws::LocalRegion(aws::ResourceConfigPath());
   for (PushTarget& target : server.outputs.remote_write) InheritAws(target.remote, server.cloud.aws);
 
   config.agent_aws.environment = server.cloud.aws.environment;

@@ -92,6 +92,8 @@ std::vector<Setting> NodeRuleSettings(NodeRules& rules) {
       Section("scheduler-unreachable", {WaitSetting("for", rules.unreachable_for)}),
       Section("series-unreachable", {WaitSetting("for", rules.series_unreachable_for)}),
       Section("output-failing", {WaitSetting("for", rules.output_failing_for)}),
+      Section("wrong-clock",
+              {WaitSetting("by", rules.wrong_clock_by), WaitSetting("for", rules.wrong_clock_for)}),
       FilesystemSection(rules),
       Section("stray-process", {RatioSetting("utilization", rules.stray_utilization),
                                 WaitSetting("for", rules.stray_for), WaitSetting("epilog", rules.epilog)})};

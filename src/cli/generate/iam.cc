@@ -3,6 +3,7 @@
 
 #include "aws/hyperpod.h"
 #include "aws/local_cluster.h"
+#include "backup/place.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/config/config.h"
@@ -74,6 +75,7 @@ void AddServer(const ServerOptions& server, bool on_hyperpod, setup::AwsUse& use
   // AWS has no figures of HyperPod's instances, so the server does not ask.
   use.reads_metrics |= (server.cloud.cloudwatch && !on_hyperpod) || !server.cloud.fsx_ids.empty();
   use.reads_prices = server.cloud.pricing_api;
+  if (backup::IsInS3(server.backups.folder)) use.backup = backup::DailyFileIn(server.backups.folder);
   if (on_hyperpod) use.hyperpod = HyperPodUse::kWatch;
   if (server.scaling.policy.mode == scale::Mode::kAdvise) use.hyperpod = HyperPodUse::kAdvise;
   if (server.scaling.policy.mode == scale::Mode::kAct) use.hyperpod = HyperPodUse::kAct;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/segments.h"
+#include "backup/daily.h"
 #include "base/hostlist.h"
 #include "base/utf8.h"
 #include "server/bookkeeper.h"
@@ -59,6 +60,10 @@ constexpr Wording kScalingPolicy{
     "Run 'fleetlens scale status' as the server's user, and check its AWS credentials and Slurm rights.",
     "On HyperPod, add a 'scaling:' section to the server's config."};
 
+constexpr Wording kBackups{"Backup", "Keeps a copy of the ledger, from which a new head node starts.",
+                           "The server tries again by itself. Until it succeeds, newer runs have no copy.",
+                           "Start the server with --backup-to and a folder on another disk, or in S3."};
+
 // By SourceStatus::name.
 constexpr auto kCloudSources = std::to_array<std::pair<std::string_view, Wording>>({
     {"logs",
@@ -110,6 +115,19 @@ std::string ShortHostlist(const std::vector<std::string>& nodes) {
   return Ellipsize(CompressHostlist(nodes), kWidestHostlist);
 }
 
+void AddWrongClocks(std::span<const Finding> ongoing, Check& check) {
+  std::vector<std::string> mistimed;
+  for (const Finding& finding : ongoing) {
+    if (finding.kind == FindingKind::kWrongClock) mistimed.push_back(finding.node);
+  }
+  if (mistimed.empty()) return;
+  check.state = kFailing;
+  check.detail += fmt::format(
+      " Wrong clock: {}.", mistimed.front().empty() ? "most agents, or the server" : ShortHostlist(mistimed));
+  check.advice =
+      "Run chrony or another NTP client on those machines; 'fleetlens alerts' tells how far off they are.";
+}
+
 Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> ongoing, const Call& call) {
   const SeriesHealth series = call.services.series.health();
   Check check{.name = "Agents", .role = kSource};
@@ -147,6 +165,7 @@ Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> on
     check.advice =
         "Check that the agent or the exporters run on those nodes, and that their samples get through.";
   }
+  AddWrongClocks(ongoing, check);
   return check;
 }
 
@@ -216,6 +235,8 @@ std::vector<Check> RunChecks(const Call& call) {
   SourceStatus store = call.services.bookkeeper.status();
   if (!series.error.empty() && store.error.contains(series.error))
     store.error.clear();  // It has its own row.
+  if (const SourceStatus writes = call.services.receiver.status(); !writes.error.empty() && !series.remote)
+    store.error = writes.error;
   if (const Status read = AddNodeChecks(call, checks); !read) store.error = read.error().message;
   checks.push_back(CheckOf(kBookkeeping, kStore, true, store));
   if (series.remote)
@@ -242,6 +263,8 @@ std::vector<Check> RunChecks(const Call& call) {
     const Wording wording{output.name, "Is sent metrics by the server.", kIfTargetFails};
     checks.push_back(CheckOf(wording, kOutput, true, {"", output.last_success, output.error}));
   }
+  const backup::DailyStatus backups = call.services.backups.status();
+  checks.push_back(CheckOf(kBackups, kOutput, backups.enabled, {"", backups.last_success, backups.error}));
   AddAlertTargets(call.services.alerter, checks);
   const std::optional<SourceStatus> scaling = call.services.scaling.status();
   if (!scheduler.kubernetes)

@@ -32,9 +32,9 @@ template <Result<HttpResponse> (*handle)(const Call&)>
 Result<HttpResponse> Leniently(const Call& call) {
   const Services& all = call.services;
   const LenientSeries series(all.series);
-  const Services services{all.ledger,  series,         all.scheduler,     all.receiver,
-                          all.outputs, all.access,     all.cloud,         all.alerter,
-                          all.scaling, all.bookkeeper, all.ledger_metrics};
+  const Services services{all.ledger,         series,      all.scheduler,  all.receiver, all.outputs,
+                          all.access,         all.cloud,   all.alerter,    all.scaling,  all.bookkeeper,
+                          all.ledger_metrics, all.backups, all.data_folder};
   ASSIGN_OR_RETURN(HttpResponse response, handle({services, call.request, call.key, call.parameters,
                                                   call.only_user, call.scheduler, call.now}));
   if (const std::string error = series.health().error; !error.empty())

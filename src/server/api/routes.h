@@ -13,6 +13,9 @@
 
 namespace fleetlens {
 
+namespace backup {
+class Daily;
+}
 class Bookkeeper;
 class LedgerMetrics;
 class Scaling;
@@ -30,6 +33,8 @@ struct Services {
   const Scaling& scaling;
   const Bookkeeper& bookkeeper;
   LedgerMetrics& ledger_metrics;
+  const backup::Daily& backups;
+  std::string_view data_folder;  // Absolute.
 };
 
 // Whether it only asks if the server is there, which takes no work to answer.

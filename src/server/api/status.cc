@@ -1,3 +1,4 @@
+#include "base/process.h"
 #include "base/version.h"
 #include "prom/exposition.h"
 #include "server/api/checks.h"
@@ -30,6 +31,8 @@ Result<HttpResponse> GetStatus(const Call& call) {
   for (const auto& [node, offset] : call.services.receiver.clocks(call.now))
     clocks.push_back({{"node", node}, {"ahead_seconds", Seconds(offset.ahead)}});
   return JsonReply({{"version", Version()},
+                    {"host", ShortHostName()},
+                    {"data_folder", call.services.data_folder},
                     {"cluster", ToJson(call.scheduler.cluster)},
                     {"scheduler", SchedulerJson(call.scheduler)},
                     {"samples", std::move(samples)},

@@ -1,6 +1,7 @@
 #include "server/metrics/server_metrics.h"
 
 #include "alert/metrics.h"
+#include "backup/daily.h"
 #include "prom/own_metrics.h"
 #include "server/api/routes.h"
 #include "server/metrics/copy_metrics.h"
@@ -16,6 +17,15 @@ constexpr Metric kSchedulerUp =
     Gauge("fleetlens_scheduler_up", "Whether the last poll of the scheduler succeeded.");
 constexpr Metric kSchedulerTime = Gauge("fleetlens_scheduler_last_success_timestamp_seconds",
                                         "When a poll of the scheduler last succeeded.");
+constexpr Metric kBackupFailing =
+    Gauge("fleetlens_backup_failing", "Whether the last attempt to back up the ledger failed.");
+constexpr Metric kBackupTime = Gauge("fleetlens_backup_last_success_timestamp_seconds",
+                                     "When the newest backup of the ledger was made.");
+
+void AddBackupMetrics(const backup::DailyStatus& backups, MetricSet& out) {
+  if (backups.enabled) out.Add(kBackupFailing, backups.error.empty() ? 0 : 1);
+  if (const auto time = backups.last_success) out.Add(kBackupTime, Seconds(time->time_since_epoch()));
+}
 
 void AddSchedulerMetrics(const SchedulerStatus& scheduler, MetricSet& out) {
   if (scheduler.found) out.Add(kSchedulerUp, scheduler.current ? 1 : 0);
@@ -32,7 +42,8 @@ std::vector<std::pair<std::string_view, int64_t>> CountsByOutcome(const SampleCo
           {"bad_labels", counts.bad_labels},
           {"out_of_range", counts.out_of_range},
           {"too_late", counts.too_late},
-          {"too_early", counts.too_early}};
+          {"too_early", counts.too_early},
+          {"over_limit", counts.over_limit}};
 }
 
 void CollectServerMetrics(const Services& services, Time now, MetricSet& out) {
@@ -40,6 +51,7 @@ void CollectServerMetrics(const Services& services, Time now, MetricSet& out) {
   for (const auto& [outcome, count] : CountsByOutcome(services.receiver.counts()))
     out.Add(kSamples, {{"outcome", outcome}}, static_cast<double>(count));
   services.outputs.AddOwnMetrics(out);
+  AddBackupMetrics(services.backups.status(), out);
 
   if (const auto firing = services.ledger.Read(LoadFiringAlerts)) AddAlertMetrics(*firing, out);
   AddAlerterMetrics(services.alerter, out);
