@@ -10,6 +10,8 @@ server:
   # data: /var/lib/fleetlens
   retention: 30d
   retention_size: 10GiB
+  # A daily copy of the ledger, which a new head node restores: a folder on another disk, or in S3.
+  # backup_to: s3://bucket/fleetlens-backup
 
 agent:
   # Serves /metrics, with no token. Use ":9470" if a Prometheus scrapes the nodes.

@@ -262,6 +262,25 @@ def test_the_data_is_capped_and_a_failed_upgrade_is_undone(site, packages):
     assert len(list(head.path("/opt/fleetlens-releases").iterdir())) == 2
 
 
+def test_a_controller_that_has_lost_its_data_takes_up_the_daily_backup(site):
+    head = site.node("head", "127.0.0.1")
+    install = ["bash", site.script, "install", "--role", "controller"]
+    assert "a /tmp and a /var/tmp of its own" in head(*install, "--set=server.backup_to=/tmp/kept", status=1)
+    assert "make or mount it" in head(*install, "--set=server.backup_to=/opt/none/kept", status=1)
+    head(*install, "--set=server.backup_to=/usr/kept", "--data=/opt/first")
+    assert "\nReadWritePaths=/usr/kept\n" in head.path(DROP_IN).read_text()
+    eventually(head.path("/usr/kept/ledger.tar.gz").exists)
+
+    def ledger_id(folder):
+        assert folder in head("fleetlens", "backup", "/opt/all.tar.gz", "--force")  # Found by the config.
+        return json.loads(head("tar", "-xzOf", "/opt/all.tar.gz", "backup.json"))["ledger_id"]
+
+    first = ledger_id("/opt/first")
+    head("chown", "-R", "1:1", "/usr/kept")  # The server's user had another number on the last controller.
+    head(*install, "--data=/opt/second")
+    assert ledger_id("/opt/second") == first != "0"
+
+
 def test_no_failure_fails_a_hook(site, packages):
     node = site.node("n1", "127.0.0.11")
     bad = site.folder / "bad"

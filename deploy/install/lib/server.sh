@@ -26,6 +26,13 @@ persistent_volumes() {
     esac
 }
 
+# Anyone may make a folder on a shared volume. System users' numbers differ between a controller and its successor.
+is_another_users() {
+    local owner
+    owner=$(stat -c %u "$1")
+    [[ $owner -ge 1000 && $owner != $(id -u "$SERVER_USER" 2>/dev/null || true) ]]
+}
+
 default_data_folder() {
     local volume
     if [[ ! -f $LOCAL_DATA/ledger.db ]]; then
@@ -54,10 +61,7 @@ choose_data_folder() {
     fi
     [[ -e $DATA || -L $DATA ]] || return 0
 
-    # Anyone may make a folder on a shared volume. System users' numbers differ between a controller and its successor.
-    local owner
-    owner=$(stat -c %u "$DATA")
-    if [[ $owner -ge 1000 && $owner != $(id -u "$SERVER_USER" 2>/dev/null || true) && $DATA != "$in_use" ]]; then
+    if [[ $DATA != "$in_use" ]] && is_another_users "$DATA"; then
         die "$DATA belongs to another user; give it to root if it is the server's, or choose another with --data"
     fi
     if [[ ! -e $DATA/server.lock && -n $(find "$DATA/" -mindepth 1 -maxdepth 1 ! -name '*.token' ! -name lost+found \
@@ -85,6 +89,28 @@ choose_data_size() {
     ((DATA_MIB >= 256)) || die "the server needs 256 MiB in $DATA, and would get $DATA_MIB; see --data and --data-size"
 }
 
+# Sets BACKUPS to the folder of the daily backup, unless there is none or it is in S3.
+choose_backup_folder() {
+    BACKUPS=${OPTION[server.backup_to]:-$(config_value server backup_to)}
+    BACKUPS=${BACKUPS//[\"\']/}
+    if [[ $BACKUPS == s3://* ]]; then
+        if [[ $PLATFORM == parallelcluster && ${OPTION[allow-imds]-} != yes && $SERVER_USER != root ]]; then
+            warn "without --allow-imds yes, the server needs credentials of its own for $BACKUPS"
+        fi
+        BACKUPS=
+    fi
+    [[ -n $BACKUPS ]] || return 0
+    check_option data "$BACKUPS" "server.backup_to, like data"
+    if [[ $(realpath -m "$BACKUPS")/ =~ ^(/var)?/tmp/ ]]; then
+        die "the server's unit has a /tmp and a /var/tmp of its own; choose another server.backup_to than $BACKUPS"
+    fi
+    # Its parent may be a disk that is not mounted yet, and an empty folder there would hide the backup.
+    [[ -d $(dirname "$BACKUPS") ]] || die "there is no $(dirname "$BACKUPS") for server.backup_to; make or mount it"
+    if [[ -e $BACKUPS ]] && is_another_users "$BACKUPS"; then
+        die "$BACKUPS belongs to another user; give it to root if it is the server's, or change server.backup_to"
+    fi
+}
+
 # A MUNGE credential names the host that was dialled, and the server takes it only under a name of its own.
 server_names() {
     local hosts host
@@ -109,6 +135,7 @@ plan_server() {
     [[ $SERVER_USER == fleetlens ]] || id "$SERVER_USER" >/dev/null || die "--user must name a user who exists" 2
     choose_data_folder
     choose_data_size
+    choose_backup_folder
     fetch_controller_tokens
     say "the server's data is in $DATA, and may take $DATA_MIB MiB"
 
@@ -135,9 +162,20 @@ own_folder_for_server() {
     fi
 }
 
+# A folder that has other things in it is not taken over.
+prepare_backup_folder() {
+    [[ -n $BACKUPS ]] || return 0
+    if [[ ! -e $BACKUPS || -z $(find "$BACKUPS/" -mindepth 1 -maxdepth 1 ! -name 'ledger.tar.gz*' -print -quit) ]]; then
+        own_folder_for_server "$BACKUPS"
+    fi
+    as_user "$SERVER_USER" test -w "$BACKUPS" ||
+        die "$SERVER_USER cannot write in $BACKUPS; give server.backup_to a folder of its own, with open parents"
+}
+
 imds_is_allowed() { [[ ${OPTION[allow-imds]-} == yes && -f $IMDS_SCRIPT ]]; }
 
 server_drop_in() {
+    local folder
     say "# Written by install.sh. Put your own settings in another file of this folder."
     say "[Unit]"
     say "RequiresMountsFor=$DATA"
@@ -146,7 +184,9 @@ server_drop_in() {
     say "User=$SERVER_USER"
     say "Group=$(id -g "$SERVER_USER")"
     say "LimitFSIZE=$FILE_LIMIT"
-    if [[ $(realpath -m "$DATA") =~ ^/(usr|etc|boot|efi)/ ]]; then say "ReadWritePaths=$DATA"; fi
+    for folder in "$DATA" ${BACKUPS:+"$BACKUPS"}; do
+        if [[ $(realpath -m "$folder") =~ ^/(usr|etc|boot|efi)/ ]]; then say "ReadWritePaths=$folder"; fi
+    done
     # At each stop, the unit would delete the shared memory of all that this user runs.
     if [[ $SERVER_USER != fleetlens ]]; then say "RemoveIPC=no"; fi
     # At each start, since a reboot restores the rules that ParallelCluster saved.
@@ -170,6 +210,7 @@ prepare_server() {
     fi
     own_folder_for_server "$DATA"
     as_user "$SERVER_USER" test -w "$DATA" || die "$SERVER_USER cannot reach $DATA; open its parents, or give --data"
+    prepare_backup_folder
     # ParallelCluster exports its volumes, and root on any node can read them.
     if [[ $PLATFORM == parallelcluster && $DATA != "$LOCAL_DATA" ]]; then
         home=$LOCAL_DATA
