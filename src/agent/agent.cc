@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/queues.h"
+#include "agent/stamp.h"
 #include "base/log.h"
 #include "base/periodic.h"
 #include "base/text.h"
@@ -130,9 +131,8 @@ void Agent::SampleAndPush() {
     labels.push_back(added);
   }
 
-  // The sample at the end may come right after another, and a series has one value at a time.
-  if (Now() == last_sampled_) std::this_thread::sleep_for(1ms);
-  const Time now = last_sampled_ = Now();
+  const Time now = Now();
+  const Time stamp = last_sampled_ = StampFor(now, last_sampled_, options_.interval);
   Collect(now);  // It may notice more jobs that have ended.
   if (cloudwatch_) {
     MetricSet whole;  // The mean of a shared GPU's parts would pass for the GPU's figure.
@@ -141,7 +141,7 @@ void Agent::SampleAndPush() {
   feed_.Begin();
   // The readings of ended jobs are the older ones, and each series must be sent in order.
   collectors_->TakeEndedJobs([&](Time time, MetricSet& last) { feed_.AddLastReadings(last, labels, time); });
-  feed_.Push(metrics_, labels, now);
+  feed_.Push(metrics_, labels, stamp);
 }
 
 // Slurm may be installed after we start, so this keeps looking until it finds a name.

@@ -20,30 +20,41 @@ std::string CursorPath(const std::string& folder) { return JoinPath(folder, "cur
 
 DiskQueue DiskQueue::InMemory(Limits limits) { return DiskQueue(limits); }
 
-Result<DiskQueue> DiskQueue::Open(const std::string& folder, Limits limits) {
+DiskQueue DiskQueue::Deferred(const std::string& folder, Limits limits) {
   DiskQueue queue(limits);
   queue.folder_ = folder;
-  RETURN_IF_ERROR(CreateFolders(folder));
-  ASSIGN_OR_RETURN(queue.lock_, LockFile(JoinPath(folder, "lock")));
-
-  ASSIGN_OR_RETURN(const auto numbers, ListRecordFiles(folder));
-  for (const uint64_t number : numbers) {
-    const std::string path = RecordFilePath(folder, number);
-    RETURN_IF_ERROR(RecordReader::Open(path, kFormat));
-    queue.segments_.push_back({number, FileSize(path).value_or(0)});
-    queue.disk_bytes_ += queue.segments_.back().size;
-    queue.next_number_ = number + 1;
-  }
-
-  const std::string cursor = ReadFile(CursorPath(folder)).value_or("");
-  const auto [segment, offset] = Cut(Trim(cursor), " ");
-  if (!numbers.empty() && ParseNumber<uint64_t>(segment) == numbers.front()) {
-    queue.read_offset_ =
-        std::clamp<int64_t>(ParseNumber<int64_t>(offset).value_or(0), 0, queue.segments_[0].size);
-  }
-  // Numbers start again once the folder is empty, and an old cursor would then skip new records.
-  RETURN_IF_ERROR(RemoveFile(CursorPath(folder)));
   return queue;
+}
+
+Result<DiskQueue> DiskQueue::Open(const std::string& folder, Limits limits) {
+  DiskQueue queue = Deferred(folder, limits);
+  RETURN_IF_ERROR(queue.TakeFolder());
+  return queue;
+}
+
+Status DiskQueue::TakeFolder() {
+  if (lock_) return {};
+  RETURN_IF_ERROR(CreateFolders(folder_));
+  ASSIGN_OR_RETURN(UniqueFd lock, LockFile(JoinPath(folder_, "lock")));
+  ASSIGN_OR_RETURN(const auto numbers, ListRecordFiles(folder_));
+  for (const uint64_t number : numbers)
+    RETURN_IF_ERROR(RecordReader::Open(RecordFilePath(folder_, number), kFormat));
+  const std::string cursor = ReadFile(CursorPath(folder_)).value_or("");
+  // Numbers start again once the folder is empty, and an old cursor would then skip new records.
+  RETURN_IF_ERROR(RemoveFile(CursorPath(folder_)));
+
+  lock_ = std::move(lock);
+  if (numbers.empty()) return {};
+  for (const uint64_t number : numbers) {
+    segments_.push_back({number, FileSize(RecordFilePath(folder_, number)).value_or(0)});
+    disk_bytes_ += segments_.back().size;
+  }
+  next_number_ = numbers.back() + 1;
+  given_ = 0;  // What was given out is no longer the front.
+  if (const auto [segment, offset] = Cut(Trim(cursor), " ");
+      ParseNumber<uint64_t>(segment) == numbers.front())
+    read_offset_ = std::clamp<int64_t>(ParseNumber<int64_t>(offset).value_or(0), 0, segments_[0].size);
+  return {};
 }
 
 Status DiskQueue::Push(std::string record) {
@@ -79,6 +90,7 @@ Status DiskQueue::Spill() {
 }
 
 Status DiskQueue::AppendToDisk(const std::string& record) {
+  RETURN_IF_ERROR(TakeFolder());
   unsynced_ = true;
   if (writer_ && writer_->size() < std::min(kLargestSegment, limits_.disk_bytes / kFewestSegments)) {
     RETURN_IF_ERROR(writer_->Append(record));

@@ -26,6 +26,9 @@ class DiskQueue {
   // Takes over what the folder holds, and locks it.
   static Result<DiskQueue> Open(const std::string& folder, Limits limits);
 
+  // For a folder that cannot be had yet, as on a full disk. It is tried again whenever the disk is needed.
+  static DiskQueue Deferred(const std::string& folder, Limits limits);
+
   // A queue for where no folder can be had.
   static DiskQueue InMemory(Limits limits);
 
@@ -62,6 +65,7 @@ class DiskQueue {
   };
 
   explicit DiskQueue(Limits limits) : limits_(limits) {}
+  Status TakeFolder();  // On failure nothing has changed.
   Status AppendToDisk(const std::string& record);
   Result<RecordReader> OpenAtFront() const;
   bool PopFromDisk();
@@ -71,7 +75,7 @@ class DiskQueue {
 
   Limits limits_;
   std::string folder_;
-  UniqueFd lock_;
+  UniqueFd lock_;  // Held once the folder is taken.
 
   // Everything on disk is older than everything in memory.
   std::deque<Segment> segments_;

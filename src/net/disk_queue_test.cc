@@ -118,6 +118,21 @@ TEST(DiskQueue, SkipsARecordThatACrashCut) {
   EXPECT_THAT(Drain(queue), ElementsAre("whole", "new"));
 }
 
+TEST(DiskQueue, TakesItsFolderOnceThatCanBeMade) {
+  const TempFolder folder;
+  Must(WriteFileAtomically(folder.Path("data"), "in the way", 0600));
+  {
+    DiskQueue queue = DiskQueue::Deferred(folder.Path("data/queue"), {});
+    Must(queue.Push("first"));
+    EXPECT_FALSE(queue.Spill());
+    Must(RemoveFile(folder.Path("data")));
+    Must(queue.Push("second"));
+    Must(queue.Save());
+  }
+  DiskQueue next = Must(DiskQueue::Open(folder.Path("data/queue"), {}));
+  EXPECT_THAT(Drain(next), ElementsAre("first", "second"));
+}
+
 TEST(DiskQueue, KeepsOrderWhileTheDiskRefusesWrites) {
   const TempFolder folder;
   DiskQueue queue = Must(DiskQueue::Open(folder.path(), {.memory_bytes = 150}));

@@ -87,7 +87,8 @@ Pusher::Pusher(PushTarget target, std::string url, PushRole role, std::unique_pt
 Pusher::~Pusher() {
   thread_.request_stop();
   thread_.join();
-  queue_log_.Report(queue_.Save());
+  if (const Status saved = queue_.Save(); !saved)
+    LogWarning("queue for {}: {}; the samples that were in memory are lost", title_, saved.error().message);
 }
 
 void Pusher::Push(PushBodies bodies) {
@@ -96,9 +97,11 @@ void Pusher::Push(PushBodies bodies) {
   const std::lock_guard lock(mutex_);
   const int64_t dropped = queue_.dropped_bytes();
   const Status pushed = queue_.Push(std::move(record));
-  queue_log_.Report(pushed && role_ == PushRole::kServer ? queue_.Spill() : pushed);
-  if (dropped == 0 && queue_.dropped_bytes() > 0) {
-    LogWarning("the queue for {} is full, and drops its oldest samples; --queue-size sets its size", title_);
+  // That it fitted in memory says nothing of the disk.
+  if (!pushed || role_ == PushRole::kServer) NoteDisk(pushed ? queue_.Spill() : pushed);
+  if (queue_.dropped_bytes() > dropped && !std::exchange(dropping_, true)) {
+    LogWarning("the queue for {} is full, and drops its oldest samples; {}", title_,
+               pushed ? "--queue-size sets its size" : "it has only memory until its disk can be written");
   }
   changed_.notify_all();
 }
@@ -160,6 +163,7 @@ void Pusher::Run(const std::stop_token& stop) {
     if (!Deliver(records, stop)) return;
     lock.lock();
     queue_.Pop();
+    dropping_ &= queue_.bytes() > 0;
     changed_.notify_all();
   }
 }
@@ -184,8 +188,10 @@ bool Pusher::Persist(const std::function<std::optional<Duration>()>& attempt, co
     if (!retry_after) return true;
     std::unique_lock lock(mutex_);
     if (std::exchange(sent, statistics_.sent) != statistics_.sent) delay = target_.min_backoff;
-    queue_log_.Report(queue_.Spill());
-    changed_.wait_for(lock, stop, *retry_after + Jittered(delay),
+    NoteDisk(queue_.Spill());
+    // All who were told the same Retry-After must be spread too.
+    const Duration spread = std::max(delay, std::min(*retry_after, target_.max_backoff));
+    changed_.wait_for(lock, stop, *retry_after + Jittered(spread),
                       [&] { return std::exchange(skip_pause_, false); });
     delay = std::min(delay * 2, target_.max_backoff);
   }
@@ -258,15 +264,22 @@ std::optional<Duration> Pusher::SendShard(Shard& shard, const std::stop_token& s
 }
 
 Pusher::Answer Pusher::Send(std::string body, const std::stop_token& stop) {
-  const auto response = client_->Post("",
-                                      {{"content-type", "application/x-protobuf"},
-                                       {"content-encoding", "snappy"},
-                                       {"x-prometheus-remote-write-version", "0.1.0"}},
-                                      std::move(body), target_.timeout, stop);
+  NameValuePairs headers = {{"content-type", "application/x-protobuf"},
+                            {"content-encoding", "snappy"},
+                            {"x-prometheus-remote-write-version", "0.1.0"}};
+  if (role_ == PushRole::kAgent && appetite_ != Appetite::kExported)
+    headers.emplace_back(kSenderTimeHeader, std::to_string(UnixMillis(Now())));
+  const auto response = client_->Post("", std::move(headers), std::move(body), target_.timeout, stop);
   if (!response) return {Fail(ErrorCode::kUnavailable, "{}; samples are kept", response.error().message)};
   const Status judged = Judge(*response, target_);
   if (judged) appetite_ = AppetiteIn(*response);
   return {judged, std::min(RetryAfter(*response, Now()), kLongestRetryAfter)};
+}
+
+void Pusher::NoteDisk(const Status& outcome) {
+  if (outcome) return queue_log_.Report(outcome);
+  queue_log_.Report(Fail(outcome.error().code, "{}; samples wait in memory until that is put right",
+                         outcome.error().message));
 }
 
 void Pusher::Note(const Status& outcome) {

@@ -19,6 +19,9 @@
 
 namespace fleetlens {
 
+// An agent's clock as it sends, in Unix milliseconds. With it, a server can tell a slow clock from a backlog.
+constexpr std::string_view kSenderTimeHeader = "x-fleetlens-time";
+
 // What a target takes. A fleetlens server says in its answers that it needs the signals, and whether it
 // forwards, in which case it takes the rest too.
 enum class Appetite : uint8_t { kUnknown, kSignals, kExported, kBoth };
@@ -96,6 +99,7 @@ class Pusher {
   std::optional<Duration> SendShard(Shard& shard, const std::stop_token& stop);
   Answer Send(std::string body, const std::stop_token& stop);
   void Note(const Status& outcome);
+  void NoteDisk(const Status& outcome);  // With the mutex held.
 
   const PushTarget target_;
   const std::string url_;
@@ -112,6 +116,7 @@ class Pusher {
   OutputStatus status_;
   std::optional<int64_t> failed_when_hurried_;
   bool skip_pause_ = false;
+  bool dropping_ = false;  // The queue has overflowed since it was last empty.
   OutcomeLog send_log_;
   OutcomeLog queue_log_;
 
