@@ -10,11 +10,23 @@ namespace {
 
 using enum FindingKind;
 
-constexpr std::array kKinds = {
-    kIdleAccelerator,  kUnderusedAccelerator, kHung,          kStraggler,      kInputBound,
-    kOutOfMemory,      kOversizedRequest,     kThrottled,     kHardwareFault,  kNodeSilent,
-    kNodeDown,         kSchedulerUnreachable, kOutputFailing, kFilesystemFull, kStrayProcess,
-    kSeriesUnreachable};
+constexpr std::array kKinds = {kIdleAccelerator,
+                               kUnderusedAccelerator,
+                               kHung,
+                               kStraggler,
+                               kInputBound,
+                               kOutOfMemory,
+                               kOversizedRequest,
+                               kThrottled,
+                               kHardwareFault,
+                               kNodeSilent,
+                               kNodeDown,
+                               kSchedulerUnreachable,
+                               kOutputFailing,
+                               kFilesystemFull,
+                               kStrayProcess,
+                               kSeriesUnreachable,
+                               kWrongClock};
 constexpr std::array kSeverities = {Severity::kInfo, Severity::kWarning, Severity::kCritical};
 
 template <typename T>
@@ -56,6 +68,7 @@ std::string_view NameOf(FindingKind kind) {
     case kOutputFailing: return "output_failing";
     case kFilesystemFull: return "filesystem_full";
     case kStrayProcess: return "stray_process";
+    case kWrongClock: return "wrong_clock";
   }
   return "unknown";
 }

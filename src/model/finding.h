@@ -33,6 +33,7 @@ enum class FindingKind : uint8_t {
   kFilesystemFull = 25,
   kStrayProcess = 26,
   kSeriesUnreachable = 27,
+  kWrongClock = 28,
 };
 
 // Matters of efficiency are kInfo, which pages nobody unless a target asks for it.

@@ -1,23 +1,55 @@
 #include "server/receiver.h"
 
 #include "base/text.h"
+#include "prom/pusher.h"
 #include "prom/remote_write.h"
 #include "server/api/reply.h"
 
 namespace fleetlens {
 namespace {
 
-constexpr Duration kClockMemory = 6min;  // Longer than the longest interval.
+// Nothing but for one of our agents.
+std::optional<Time> SenderTimeOf(const HttpRequest& request) {
+  constexpr int64_t kLastMillis = int64_t{1} << 48;  // Far from overflowing a Time.
+  const auto millis = ParseNumber<int64_t>(FindValue(request.headers, kSenderTimeHeader));
+  return millis && *millis >= 0 && *millis < kLastMillis ? std::optional(FromUnixMillis(*millis))
+                                                         : std::nullopt;
+}
 
-void DropOldClocks(std::map<std::string, ClockOffset>& clocks, Time now) {
-  std::erase_if(clocks, [&](const auto& entry) { return now - entry.second.measured > kClockMemory; });
+Result<std::string> WithoutSamplesAfter(Time last, std::string_view body) {
+  ASSIGN_OR_RETURN(const std::string message, DecompressBody(body));
+  std::string rest;
+  RETURN_IF_ERROR(DecodeMessage(message, [&](WrittenSeries& series) {
+    const size_t erased =
+        std::erase_if(series.samples, [&](const TimedValue& sample) { return sample.time > last; });
+    if (erased == 0 || !series.samples.empty()) AppendSeries(series, rest);
+  }));
+  return CompressMessage(rest);
 }
 
 }  // namespace
 
-Status Receiver::Take(const HttpRequest& request, const ParsedWrite& write) {
-  if (store_ != nullptr) RETURN_IF_ERROR(store_->Append(write.batches));
-  if (forwards()) return outputs_->Forward(request.body, /*only_copy=*/store_ == nullptr);
+Status Receiver::Forward(std::string_view body, const SampleCounts& counts, Time now) {
+  const bool only_copy = store_ == nullptr;
+  // Only signals are counted, and a request may have none, as when it is all stale markers.
+  if (counts.too_early == 0 && counts.kept > 0) return outputs_->Forward(body, only_copy);
+  // A Prometheus that has taken one sample from the future refuses those of all other nodes as too old.
+  ASSIGN_OR_RETURN(const std::string timely, WithoutSamplesAfter(now + kEarliestSample, body));
+  return outputs_->Forward(timely, only_copy);
+}
+
+Status Receiver::Take(const HttpRequest& request, ParsedWrite& write, Time now) {
+  SampleCounts& counts = write.counts;
+  if (!write.agent_node.empty() &&
+      clocks_.NoteAndRefuse(write.agent_node, write.agent_time, SenderTimeOf(request), now)) {
+    counts.too_late += std::exchange(counts.kept, 0);
+    return {};
+  }
+  if (store_ != nullptr) {
+    ASSIGN_OR_RETURN(counts.over_limit, store_->Append(write.batches));
+    counts.kept -= counts.over_limit;
+  }
+  if (forwards()) return Forward(request.body, counts, now);
   if (store_ != nullptr) return {};
   return Fail(ErrorCode::kUnavailable,
               "this server reads a Prometheus and stores no samples; push to that, or give the server a "
@@ -33,20 +65,19 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
   if (!encoding.empty() && encoding != "snappy")
     return ErrorReply(415, "the content encoding must be snappy");
 
-  const auto write = ParseWrite(request.body, now);
+  auto write = ParseWrite(request.body, now);
   if (!write) return ErrorReply(write.error());
-  const Status stored = Take(request, *write);
+  const Status stored = Take(request, *write, now);
 
   const std::lock_guard lock(mutex_);
-  if (!write->agent_node.empty()) clocks_[write->agent_node] = {write->agent_time - now, now};
-  if (now - clocks_pruned_ > kClockMemory) {
-    DropOldClocks(clocks_, now);
-    clocks_pruned_ = now;
+  if (write->counts.kept > 0) {  // Any other says nothing of the disk.
+    log_.Report(stored);
+    status_.error = stored ? "" : stored.error().message;
+    if (stored) status_.last_success = now;
   }
-  if (!write->batches.empty()) log_.Report(stored);
   if (!stored) return ErrorReply(503, stored.error().message);
-  if (counts_.too_early == 0 && write->counts.too_early > 0) {
-    LogWarning("dropping samples from over {} ahead; check the clocks of the nodes",
+  if (write->counts.too_early > 0 && write->agent_node.empty() && !std::exchange(warned_of_future_, true)) {
+    LogWarning("dropping samples from over {} ahead; check the clock of the Prometheus that sends them",
                FormatDuration(kEarliestSample));
   }
   counts_ += write->counts;
@@ -61,11 +92,9 @@ SampleCounts Receiver::counts() const {
   return counts_;
 }
 
-std::map<std::string, ClockOffset> Receiver::clocks(Time now) const {
+SourceStatus Receiver::status() const {
   const std::lock_guard lock(mutex_);
-  auto recent = clocks_;
-  DropOldClocks(recent, now);
-  return recent;
+  return status_;
 }
 
 }  // namespace fleetlens

@@ -2,21 +2,15 @@
 
 #include <mutex>
 
-#include <map>
 #include "base/log.h"
 #include "net/http.h"
+#include "server/clock_watch.h"
+#include "server/cloud/source_status.h"
 #include "server/outputs.h"
 #include "store/series/ingest.h"
 #include "store/series/series_store.h"
 
 namespace fleetlens {
-
-// How far the stamps of an agent's last request were ahead of its arrival. Below zero, its clock is behind or
-// its samples were held up.
-struct ClockOffset {
-  Duration ahead{};
-  Time measured;
-};
 
 // Answers remote write requests. A 2xx means that the samples are stored, or without a store that they are
 // queued for the outputs. Thread-safe.
@@ -32,20 +26,25 @@ class Receiver {
   // Since the start.
   SampleCounts counts() const;
 
-  // By node, for the agents that have pushed lately.
-  std::map<std::string, ClockOffset> clocks(Time now) const;
+  // How the last request that had samples to keep has fared.
+  SourceStatus status() const;
+
+  // Of the agents that have pushed lately.
+  ClockOffsets clocks(Time now) const { return clocks_.Recent(now); }
 
  private:
-  Status Take(const HttpRequest& request, const ParsedWrite& write);
+  Status Take(const HttpRequest& request, ParsedWrite& write, Time now);  // It corrects the counts.
+  Status Forward(std::string_view body, const SampleCounts& counts, Time now);
   bool forwards() const { return outputs_ != nullptr && outputs_->forwards(); }
 
   SeriesStore* store_;
   Outputs* outputs_ = nullptr;
+  ClockWatch clocks_;
 
   mutable std::mutex mutex_;  // Guards all below.
   SampleCounts counts_;
-  std::map<std::string, ClockOffset> clocks_;
-  Time clocks_pruned_;
+  SourceStatus status_;
+  bool warned_of_future_ = false;
   ClusterWatch clusters_{"run a server for each"};
   OutcomeLog log_{"storing samples"};
 };

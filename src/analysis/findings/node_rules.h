@@ -22,6 +22,9 @@ struct NodeRules {
   Duration series_unreachable_for = 5min;
   Duration output_failing_for = 5min;
 
+  Duration wrong_clock_by = 1min;  // Longer than a request may take.
+  Duration wrong_clock_for = 2min;
+
   // Shares of a file system's bytes or inodes.
   double full_at = 0.95;
   double full_until = 0.90;

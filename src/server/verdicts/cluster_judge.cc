@@ -32,10 +32,15 @@ std::optional<Finding> JudgeSeriesSource(const Sitting& sitting, const Finding* 
                            {stored != nullptr ? stored->span.from : since, sitting.now});
 }
 
-// Whether the round has anything to say of a shared file system's or an output's finding.
+// Whether the round has anything to say of a finding that rests on testimony.
 bool BearsOn(const Finding& finding, const Testimony& testimony, std::span<const SourceStatus> outputs) {
   if (finding.kind == kFilesystemFull)
     return std::ranges::count(testimony.filesystems, finding.topic, &MountedFilesystem::point) > 0;
+  if (finding.kind == kWrongClock) {
+    return std::ranges::any_of(testimony.clocks, [&](const AgentClock& clock) {
+      return finding.node.empty() || finding.node == clock.node;
+    });
+  }
   const auto is_push = [&](const PushOutcome& push) {
     return push.url == finding.topic && (finding.node.empty() || finding.node == push.node);
   };
@@ -46,6 +51,11 @@ bool BearsOn(const Finding& finding, const Testimony& testimony, std::span<const
 }
 
 }  // namespace
+
+bool IsForClusterJudge(const Finding& finding) {
+  return finding.kind == kOutputFailing || finding.kind == kWrongClock ||
+         (finding.kind == kFilesystemFull && finding.node.empty());
+}
 
 bool Sitting::Presumes(const Finding& finding) const {
   return now - std::max(finding.span.to, listening_since) < kLongestSegment;
@@ -59,6 +69,7 @@ std::vector<Finding> ClusterJudge::Judge(const Sitting& sitting, const Testimony
 
   std::vector<Finding> found = FindFailingPushes(testimony.pushes, ongoing, rules);
   std::ranges::move(FindFullSharedFilesystems(testimony.filesystems, own, rules), std::back_inserter(found));
+  std::ranges::move(FindWrongClocks(testimony.clocks, ongoing, rules), std::back_inserter(found));
   if (auto finding = JudgeScheduler(sitting, FindOngoing(own, kSchedulerUnreachable), rules))
     found.push_back(*std::move(finding));
   if (auto finding = JudgeSeriesSource(sitting, FindOngoing(own, kSeriesUnreachable), rules))
@@ -77,9 +88,8 @@ std::vector<Finding> ClusterJudge::Judge(const Sitting& sitting, const Testimony
   }
 
   for (const Finding& stored : ongoing) {
-    const bool ours =
-        stored.kind == kOutputFailing || (stored.kind == kFilesystemFull && stored.node.empty());
-    if (ours && sitting.Presumes(stored) && !BearsOn(stored, testimony, outputs)) found.push_back(stored);
+    if (IsForClusterJudge(stored) && sitting.Presumes(stored) && !BearsOn(stored, testimony, outputs))
+      found.push_back(stored);
   }
   return found;
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/findings/node_rules.h"
+#include "analysis/findings/nodes/clocks.h"
 #include "analysis/findings/nodes/filesystems.h"
 #include "analysis/findings/nodes/outputs.h"
 #include "model/series_source.h"
@@ -31,9 +32,13 @@ struct Sitting {
 struct Testimony {
   std::vector<MountedFilesystem> filesystems;
   std::vector<PushOutcome> pushes;
+  std::vector<AgentClock> clocks;
 };
 
-// Finds what is wrong with the scheduler, the series source, shared file systems, and outputs. For one
+// Whether the finding rests on testimony, although it may be one node's.
+bool IsForClusterJudge(const Finding& finding);
+
+// Finds what is wrong with the scheduler, the series source, shared file systems, outputs and clocks. For one
 // thread.
 class ClusterJudge {
  public:

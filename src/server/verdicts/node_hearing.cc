@@ -34,6 +34,7 @@ class Hearing {
       memory_.excused = now_;
     if (node_.fresh) memory_.heard = now_;
     if (node_.fresh || memory_.revisit || !node_.ongoing.empty()) RETURN_IF_ERROR(JudgeSamples(testimony));
+    NoteClock(testimony);
     JudgeSilence();
     const std::optional<Time> last_sign = LastSignIfAbsent();
     JudgeState();
@@ -44,10 +45,13 @@ class Hearing {
 
  private:
   void Add(std::vector<Finding> more) { std::ranges::move(more, std::back_inserter(found_)); }
-  void AddOfLatestInstance(Finding finding, const Finding* stored) {
+  std::string InstanceFor(const Finding* stored) const {
+    if (stored != nullptr) return stored->instance_id;
     const auto& instances = node_.record.instances;
-    if (!instances.empty()) finding.instance_id = instances.front().what.instance_id;
-    if (stored != nullptr) finding.instance_id = stored->instance_id;
+    return instances.empty() ? "" : instances.front().what.instance_id;
+  }
+  void AddOfLatestInstance(Finding finding, const Finding* stored) {
+    finding.instance_id = InstanceFor(stored);
     found_.push_back(std::move(finding));
   }
 
@@ -112,6 +116,21 @@ class Hearing {
                      court_.ledger.Read([&](Database& db) { return LoadJobsOnNode(db, node.node, since); }));
     Add(FindStrayProcesses(node, busy, jobs, rules_));
     return {};
+  }
+
+  void NoteClock(Testimony& testimony) {
+    const std::optional<ClockOffset>& offset = node_.clock;
+    const bool wrong = offset && offset->error() > rules_.wrong_clock_by;
+    if (!wrong) memory_.clock_wrong.reset();
+    if (!offset) return;
+    AgentClock& clock = testimony.clocks.emplace_back(
+        AgentClock{node_.record.name, InstanceFor(FindOngoing(node_.ongoing, kWrongClock)), offset->ahead,
+                   offset->dropped});
+    if (!wrong) return;
+    memory_.clock_wrong = std::min(offset->measured, memory_.clock_wrong.value_or(Time::max()));
+    clock.wrong = TimeSpan{*memory_.clock_wrong, offset->measured};
+    // It does send, and its clock is the better explanation.
+    if (offset->dropped) memory_.excused = now_;
   }
 
   bool HasBeenQuiet() const {

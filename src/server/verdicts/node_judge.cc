@@ -16,8 +16,9 @@ struct Roll {
   std::vector<Finding> ongoing;  // Of the nodes and the cluster.
 };
 
-// The nodes that the ledger knows, and the hosts of which only stock exporters have told.
-Result<Roll> LoadRoll(Database& database) {
+// The nodes that the ledger knows, and the hosts of which only stock exporters have told. An agent whose
+// samples are all dropped is known only by its clock.
+Result<Roll> LoadRoll(Database& database, const ClockOffsets& clocks) {
   ASSIGN_OR_RETURN(auto records, LoadNodes(database));
   ASSIGN_OR_RETURN(const auto hosts, LoadHostsToJudge(database));
   Roll roll;
@@ -39,6 +40,7 @@ Result<Roll> LoadRoll(Database& database) {
     std::optional<Time>& fresh = node_of(host).fresh;
     fresh = std::min(from + kLongestSegment, fresh.value_or(Time::max()));
   }
+  for (const auto& [host, clock] : clocks) node_of(host).clock = clock;
   for (const Finding& finding : roll.ongoing) {
     if (finding.node.empty()) continue;
     NodeOnRoll& node = node_of(finding.node);
@@ -115,12 +117,12 @@ Status NodeJudge::DismissLostMachines(std::span<NodeVerdict> verdicts, Time now)
   });
 }
 
-Status NodeJudge::Judge(const SchedulerStatus& scheduler, const std::vector<SourceStatus>& outputs, Time now,
-                        const std::stop_token& stop) {
+Status NodeJudge::Judge(const SchedulerStatus& scheduler, const std::vector<SourceStatus>& outputs,
+                        const ClockOffsets& clocks, Time now, const std::stop_token& stop) {
   // Until the very first poll is over, it is not known under which names the findings belong.
   if (scheduler.found && !scheduler.current && !scheduler.last_success && scheduler.error.empty()) return {};
   const Sitting sitting = Convene(scheduler, now);
-  ASSIGN_OR_RETURN(Roll roll, ledger_.Read(LoadRoll));
+  ASSIGN_OR_RETURN(Roll roll, ledger_.Read([&](Database& db) { return LoadRoll(db, clocks); }));
   // Samples that cannot be read now wait, and do not hold up what the scheduler says of their nodes.
   if (!sitting.series.current) {
     for (NodeOnRoll& node : roll.nodes) node.fresh.reset();
@@ -139,7 +141,7 @@ Status NodeJudge::Judge(const SchedulerStatus& scheduler, const std::vector<Sour
     if (!verdict) {
       outcome = Wrap(node.record.name, verdict.error());
       std::ranges::copy_if(node.ongoing, std::back_inserter(found),
-                           [](const Finding& one) { return one.kind != FindingKind::kOutputFailing; });
+                           [](const Finding& one) { return !IsForClusterJudge(one); });
       continue;
     }
     verdicts.push_back(*std::move(verdict));

@@ -18,8 +18,8 @@ class NodeJudge {
 
   // One round, written in one transaction. `outputs` are the server's own, such as its alert targets. A node
   // that cannot be judged keeps its findings, and does not hold up the rest.
-  Status Judge(const SchedulerStatus& scheduler, const std::vector<SourceStatus>& outputs, Time now,
-               const std::stop_token& stop);
+  Status Judge(const SchedulerStatus& scheduler, const std::vector<SourceStatus>& outputs,
+               const ClockOffsets& clocks, Time now, const std::stop_token& stop);
 
  private:
   Sitting Convene(const SchedulerStatus& scheduler, Time now);

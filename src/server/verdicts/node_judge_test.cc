@@ -158,6 +158,36 @@ TEST_F(NodeJudgeTest, TargetThatFailsForManyIsOneFinding) {
   EXPECT_THAT(Told(""), ElementsAre("all ongoing", "pager"));
 }
 
+TEST_F(NodeJudgeTest, AWrongClockExplainsSilenceAndOutlivesARestart) {
+  Live(60);
+  clocks_ = {{"n1", {.ahead = 2h - 5ms, .told = true, .dropped = true}}, {"queued", {.ahead = -1h}}};
+  Silence(120);
+  EXPECT_THAT(Told(), IsEmpty());
+  Silence(600);
+  const ClockOffsets before = std::exchange(clocks_, {});
+  Restart();
+  Silence(30);
+  EXPECT_THAT(Told(), ElementsAre("wrong_clock ongoing"));
+  clocks_ = before;
+  Silence(30);
+  EXPECT_THAT(Told(), ElementsAre("wrong_clock ongoing"));
+  EXPECT_EQ(Findings().front().message,
+            "The node's clock is 2h ahead of the server's, so its samples are dropped.");
+  EXPECT_THAT(Told("queued"), IsEmpty());
+  clocks_["n1"] = {.told = true};
+  Live(30);
+  EXPECT_THAT(Told(), ElementsAre("wrong_clock"));
+}
+
+TEST_F(NodeJudgeTest, ClocksThatAreMostlyWrongAreOneFinding) {
+  for (const std::string host : {"n1", "n2", "n3", "n4"}) clocks_[host] = {.ahead = -5min, .told = true};
+  clocks_["head"] = {.told = true};
+  Live(180);
+  EXPECT_THAT(Told(), IsEmpty());
+  ASSERT_THAT(Told(""), ElementsAre("wrong_clock ongoing"));
+  EXPECT_THAT(Findings("").front().message, HasSubstr("4 of 5 agents are about 5m behind"));
+}
+
 TEST_F(NodeJudgeTest, BacklogOfFailuresToReachUsIsNoFinding) {
   now_ = 900;
   Restart();

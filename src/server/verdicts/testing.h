@@ -75,8 +75,9 @@ class NodeJudgeTest : public testing::Test {
 
   void Judge() {
     if (slurm_.current) slurm_.last_success = At(now_);
+    for (auto& [node, clock] : clocks_) clock.measured = At(now_);
     keeper_->Tend(At(now_));
-    Must(judge_->Judge(slurm_, outputs_, At(now_), {}));
+    Must(judge_->Judge(slurm_, outputs_, clocks_, At(now_), {}));
   }
 
   void Live(int seconds, bool samples = true) {
@@ -128,6 +129,7 @@ class NodeJudgeTest : public testing::Test {
   FindingPolicy policy_;
   SchedulerStatus slurm_;
   std::vector<SourceStatus> outputs_;
+  ClockOffsets clocks_;
   int now_ = 0;
   std::map<std::string, std::map<std::pair<std::string, std::string>, double>> agents_ = {
       {"n1", {{{"fleetlens_node_info", "|i-1|p5|boot1"}, 1}}}};

@@ -6,12 +6,14 @@
 namespace fleetlens {
 
 Verdicts::Verdicts(Ledger& ledger, const SeriesSource& series, const Scheduler& scheduler, Alerter& alerter,
-                   OutputLister outputs, FindingOptions options, Duration period, Time now)
+                   OutputLister outputs, ClockLister clocks, FindingOptions options, Duration period,
+                   Time now)
     : ledger_(ledger),
       series_(series),
       scheduler_(scheduler),
       alerter_(alerter),
       outputs_(std::move(outputs)),
+      clocks_(std::move(clocks)),
       options_(std::move(options)),
       period_(period),
       nodes_(ledger, series, options_.nodes, options_.policy, now) {}
@@ -36,8 +38,8 @@ Result<bool> Verdicts::Judge(Time now, const std::stop_token& stop) {
       outputs.push_back({std::move(output.name), output.last_success, std::move(output.error)});
     const SchedulerStatus scheduler = scheduler_.status();
     // Trouble with one part must not keep the others' alerts from going out.
-    for (const Status& part :
-         {nodes_.Judge(scheduler, outputs, now, stop), alerter_.Evaluate(scheduler.cluster, now)}) {
+    for (const Status& part : {nodes_.Judge(scheduler, outputs, clocks_(now), now, stop),
+                               alerter_.Evaluate(scheduler.cluster, now)}) {
       if (!part) last_round_ = part;
     }
   }

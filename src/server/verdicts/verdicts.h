@@ -21,9 +21,10 @@ struct FindingOptions {
 class Verdicts {
  public:
   using OutputLister = std::function<std::vector<OutputStatus>()>;  // Those besides the alerter's.
+  using ClockLister = std::function<ClockOffsets(Time now)>;
 
   Verdicts(Ledger& ledger, const SeriesSource& series, const Scheduler& scheduler, Alerter& alerter,
-           OutputLister outputs, FindingOptions options, Duration period, Time now);
+           OutputLister outputs, ClockLister clocks, FindingOptions options, Duration period, Time now);
 
   // A round, if `period` has passed since the last. Between rounds it works off old runs, and returns whether
   // none is left.
@@ -35,6 +36,7 @@ class Verdicts {
   const Scheduler& scheduler_;
   Alerter& alerter_;
   const OutputLister outputs_;
+  const ClockLister clocks_;
   const FindingOptions options_;
   const Duration period_;
   NodeJudge nodes_;

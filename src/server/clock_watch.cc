@@ -1,0 +1,58 @@
+#include "server/clock_watch.h"
+
+#include "analysis/findings/nodes/clocks.h"
+#include "base/log.h"
+#include "model/series_source.h"
+
+namespace fleetlens {
+namespace {
+
+constexpr Duration kClockMemory = 6min;  // Longer than the longest interval.
+
+// The server's own clock may have been set either way.
+bool IsForgotten(const ClockOffset& clock, Time now) {
+  return std::chrono::abs(now - clock.measured) > kClockMemory;
+}
+
+void DropOldClocks(ClockOffsets& clocks, Time now) {
+  std::erase_if(clocks, [&](const auto& entry) { return IsForgotten(entry.second, now); });
+}
+
+}  // namespace
+
+bool ClockWatch::NoteAndRefuse(const std::string& node, Time newest, std::optional<Time> sent, Time now) {
+  const std::lock_guard lock(mutex_);
+  if (std::chrono::abs(now - pruned_) > kClockMemory) {
+    DropOldClocks(clocks_, now);
+    pruned_ = now;
+  }
+  ClockOffset& clock = clocks_[node];
+  const bool was_dropped = clock.dropped;
+  clock = {.ahead = sent.value_or(newest) - now, .measured = now, .told = sent.has_value()};
+  if (clock.error() <= kEarliestSample) return false;
+
+  const bool refused = clock.ahead < 0s && MostAgree(now);
+  clock.dropped = refused || clock.ahead > 0s || clock.error() > kLatestSample;
+  if (clock.dropped && !was_dropped) {
+    LogWarning("dropping the samples of node {}, whose clock is {} this machine's; run an NTP client on both",
+               node, DescribeOffset(clock.ahead));
+  }
+  return refused;
+}
+
+bool ClockWatch::MostAgree(Time now) const {
+  int64_t lead = 0;
+  for (const auto& [node, clock] : clocks_) {
+    if (!IsForgotten(clock, now)) lead += std::chrono::abs(clock.ahead) <= kEarliestSample ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+ClockOffsets ClockWatch::Recent(Time now) const {
+  const std::lock_guard lock(mutex_);
+  ClockOffsets recent = clocks_;
+  DropOldClocks(recent, now);
+  return recent;
+}
+
+}  // namespace fleetlens
