@@ -51,6 +51,8 @@ Status Alerter::Change(Time now, const std::function<Status(Database&)>& change)
 
 Status Alerter::Evaluate(const std::string& cluster, Time now) {
   RETURN_IF_ERROR(Change(now, [&](Database& database) -> Status {
+    // A round that changed nothing would succeed on a full disk too, and its heartbeat would be a lie.
+    RETURN_IF_ERROR(SetFact(database, "alerts_evaluated", UnixMillis(now)));
     RETURN_IF_ERROR(ForgetAlerts(database, now - kResolvedKept));
     return FollowFindings(database, cluster, options_.resolve_after, now);
   }));
