@@ -1,51 +1,128 @@
 #include "base/hostlist.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 
+#include "base/bytes.h"
 #include "base/text.h"
 
 namespace fleetlens {
 namespace {
 
-std::unexpected<Error> TooMany() { return Invalid("it has more than {} names", kMostHosts); }
+constexpr int64_t kLongestHostlist = 4 * kMiB;
+constexpr double kBytesForEachHost = 64;
 
-// "08-10,7" gives 08, 09, 10 and 7.
-Result<std::vector<std::string>> ExpandRanges(std::string_view ranges) {
-  std::vector<std::string> numbers;
-  for (const std::string_view range : Split(ranges, ",")) {
+struct NumberRange {
+  uint64_t first = 0;
+  uint64_t last = 0;
+  size_t width = 0;
+};
+
+// Text, and then the numbers of one pair of brackets, if there are any.
+struct HostPart {
+  std::string_view literal;
+  std::vector<NumberRange> ranges;
+};
+
+using HostPattern = std::vector<HostPart>;
+
+// "08-10,7" stands for 08, 09, 10 and 7.
+Result<std::vector<NumberRange>> ParseRanges(std::string_view text) {
+  std::vector<NumberRange> ranges;
+  for (const std::string_view range : Split(text, ",")) {
     const auto [low, high] = Cut(range, "-");
     const auto first = ParseNumber<uint64_t>(low);
     const auto last = range.contains('-') ? ParseNumber<uint64_t>(high) : first;
-    if (!first || !last || *last < *first) return Invalid("'{}' is not a range like 1-4", range);
-    if (*last - *first >= kMostHosts - numbers.size()) return TooMany();
-    for (uint64_t i = 0; i <= *last - *first; ++i)
-      numbers.push_back(fmt::format("{:0{}}", *first + i, low.size()));
+    if (!first || !last || *last < *first) return Invalid("'{:.80}' is not a range like 1-4", range);
+    ranges.push_back({*first, *last, low.size()});
   }
-  if (numbers.empty()) return Invalid("it has empty brackets");
-  return numbers;
+  if (ranges.empty()) return Invalid("it has empty brackets");
+  return ranges;
 }
 
-Result<std::vector<std::string>> ExpandPattern(std::string_view pattern, size_t room) {
-  std::vector<std::string> names = {""};
-  while (!pattern.empty()) {
-    const auto [literal, bracketed] = Cut(pattern, "[");
-    if (literal.contains(']') || (literal != pattern && !bracketed.contains(']'))) {
+Result<HostPattern> ParseHostPattern(std::string_view text) {
+  HostPattern pattern;
+  while (!text.empty()) {
+    const auto [literal, bracketed] = Cut(text, "[");
+    if (literal.contains(']') || (literal != text && !bracketed.contains(']'))) {
       return Invalid("its brackets do not match");
     }
-    for (std::string& name : names) name += literal;
-    if (literal == pattern) break;
-
+    pattern.push_back({.literal = literal});
+    if (literal == text) break;
     const auto [ranges, rest] = Cut(bracketed, "]");
-    ASSIGN_OR_RETURN(const auto numbers, ExpandRanges(ranges));
-    if (names.size() * numbers.size() > room) return TooMany();
-    std::vector<std::string> product;
-    for (const std::string& name : names) {
-      for (const std::string& number : numbers) product.push_back(name + number);
-    }
-    names = std::move(product);
-    pattern = rest;
+    ASSIGN_OR_RETURN(pattern.back().ranges, ParseRanges(ranges));
+    text = rest;
   }
-  if (names.size() > room) return TooMany();
+  return pattern;
+}
+
+// In floating point, which cannot overflow, and is exact as far as any limit goes.
+struct Expansion {
+  double names = 0;
+  double bytes = 0;  // As if each name were as long as its pattern's longest.
+
+  void Add(const HostPattern& pattern) {
+    double product = 1;
+    size_t longest = 0;
+    for (const HostPart& part : pattern) {
+      double numbers = 0;
+      size_t widest = 0;
+      for (const NumberRange& range : part.ranges) {
+        numbers += static_cast<double>(range.last - range.first) + 1;
+        widest = std::max({widest, range.width, fmt::formatted_size("{}", range.last)});
+      }
+      product *= std::max(numbers, 1.0);
+      longest += part.literal.size() + widest;
+    }
+    names += product;
+    bytes += product * static_cast<double>(longest);
+  }
+};
+
+// Gives each of the names from `first` on every number in turn.
+void Multiply(std::vector<std::string>& names, size_t first, std::span<const NumberRange> ranges) {
+  const auto start = names.begin() + static_cast<ptrdiff_t>(first);
+  const std::vector<std::string> stems(std::make_move_iterator(start), std::make_move_iterator(names.end()));
+  names.resize(first);
+  for (const std::string& stem : stems) {
+    for (const NumberRange& range : ranges) {
+      for (uint64_t i = 0; i <= range.last - range.first; ++i)
+        names.push_back(fmt::format("{}{:0{}}", stem, range.first + i, range.width));
+    }
+  }
+}
+
+void AppendNames(const HostPattern& pattern, std::vector<std::string>& names) {
+  const size_t first = names.size();
+  names.emplace_back();
+  for (const auto& [literal, ranges] : pattern) {
+    for (std::string& name : std::span(names).subspan(first)) name += literal;
+    if (ranges.size() == 1 && ranges[0].first == ranges[0].last) {  // Copying for each would be quadratic.
+      const std::string number = fmt::format("{:0{}}", ranges[0].first, ranges[0].width);
+      for (std::string& name : std::span(names).subspan(first)) name += number;
+    } else if (!ranges.empty()) {
+      Multiply(names, first, ranges);
+    }
+  }
+}
+
+Result<std::vector<std::string>> ExpandWithin(std::string_view hostlist, size_t most) {
+  if (std::ssize(hostlist) > kLongestHostlist)
+    return Invalid("it is longer than {}", FormatBytes(kLongestHostlist));
+  std::vector<HostPattern> patterns;
+  Expansion size;
+  for (const std::string_view text : SplitOutsideBrackets(hostlist)) {
+    if (Trim(text).empty()) continue;
+    ASSIGN_OR_RETURN(patterns.emplace_back(), ParseHostPattern(Trim(text)));
+    size.Add(patterns.back());
+    if (size.names > static_cast<double>(most)) return Invalid("it has more than {} names", most);
+  }
+  if (const double room = static_cast<double>(most) * kBytesForEachHost; size.bytes > room)
+    return Invalid("its names have more than {} in all", FormatBytes(room));
+  std::vector<std::string> names;
+  names.reserve(static_cast<size_t>(size.names));
+  for (const HostPattern& pattern : patterns) AppendNames(pattern, names);
   return names;
 }
 
@@ -73,14 +150,9 @@ std::string CompressNumbers(std::span<const std::string_view> numbers) {
 
 }  // namespace
 
-Result<std::vector<std::string>> ExpandHostlist(std::string_view hostlist) {
-  std::vector<std::string> names;
-  for (const std::string_view pattern : SplitOutsideBrackets(hostlist)) {
-    if (Trim(pattern).empty()) continue;
-    auto expanded = ExpandPattern(Trim(pattern), kMostHosts - names.size());
-    if (!expanded) return Wrap(fmt::format("cannot expand '{:.80}'", hostlist), expanded.error());
-    for (std::string& name : *expanded) names.push_back(std::move(name));
-  }
+Result<std::vector<std::string>> ExpandHostlist(std::string_view hostlist, size_t most) {
+  auto names = ExpandWithin(hostlist, most);
+  if (!names) return Wrap(fmt::format("cannot expand '{:.80}'", hostlist), names.error());
   return names;
 }
 

@@ -13,8 +13,9 @@ namespace fleetlens {
 constexpr size_t kMostHosts = 1'000'000;
 
 // The names, in the order written. Padding is kept, and several brackets multiply.
-// More than kMostHosts names are refused.
-Result<std::vector<std::string>> ExpandHostlist(std::string_view hostlist);
+// More than `most` names are refused before any is made, and so are names of over 64 bytes times `most` in
+// all.
+Result<std::vector<std::string>> ExpandHostlist(std::string_view hostlist, size_t most = kMostHosts);
 
 // A hostlist that expands to `names`.
 std::string CompressHostlist(std::span<const std::string> names);

@@ -16,6 +16,7 @@ TEST(Hostlist, ExpandsAsSlurmDoes) {
   EXPECT_THAT(Must(ExpandHostlist("r[1-2]n[01-02]")), ElementsAre("r1n01", "r1n02", "r2n01", "r2n02"));
   EXPECT_THAT(Must(ExpandHostlist("ip-10-0-1-[5,17]")), ElementsAre("ip-10-0-1-5", "ip-10-0-1-17"));
   EXPECT_THAT(Must(ExpandHostlist("a[1-2]-ib")), ElementsAre("a1-ib", "a2-ib"));
+  EXPECT_THAT(Must(ExpandHostlist("b,r[03]n[1-2]")), ElementsAre("b", "r03n1", "r03n2"));
   EXPECT_THAT(Must(ExpandHostlist("")), ElementsAre());
 }
 
@@ -25,6 +26,18 @@ TEST(Hostlist, RefusesWhatIsMalformedOrEnormous) {
   for (const char* huge : {"a[0-18446744073709551615]", "a[1-2000]b[1-2000]"}) {
     EXPECT_THAT(ErrorOf(ExpandHostlist(huge)), HasSubstr("more than"));
   }
+}
+
+TEST(Hostlist, CountsNamesOverAllPatterns) {
+  EXPECT_EQ(Must(ExpandHostlist("a[1-2][1,3],b", 5)).size(), 5);
+  EXPECT_THAT(ErrorOf(ExpandHostlist("a[1-2][1,3],b,c", 5)), HasSubstr("more than 5 names"));
+}
+
+TEST(Hostlist, RefusesNamesThatAreEnormousTogether) {
+  const std::string zeros(30'000, '0');
+  for (const std::string& huge : {zeros + "[1-999999]", "a[" + zeros + "1-999999]"})
+    EXPECT_THAT(ErrorOf(ExpandHostlist(huge)), HasSubstr("its names have more than"));
+  EXPECT_THAT(ErrorOf(ExpandHostlist(std::string(5'000'000, 'a'))), HasSubstr("longer than 4"));
 }
 
 TEST(Hostlist, Compresses) {

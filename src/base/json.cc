@@ -2,32 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json_limits.h"
 #include "base/text.h"
 
 namespace fleetlens {
 
 using Json = nlohmann::ordered_json;
-
-namespace {
-
-// The library copies and prints by recursion.
-bool IsNestedTooDeeply(std::string_view text) {
-  constexpr int kDeepest = 200;
-  int depth = 0;
-  bool in_string = false;
-  for (size_t i = 0; i < text.size() && depth <= kDeepest; ++i) {
-    if (text[i] == '\\') {
-      ++i;
-    } else if (text[i] == '"') {
-      in_string = !in_string;
-    } else if (!in_string) {
-      depth += int{text[i] == '{' || text[i] == '['} - int{text[i] == '}' || text[i] == ']'};
-    }
-  }
-  return depth > kDeepest;
-}
-
-}  // namespace
 
 Field Field::operator[](std::string_view path) const {
   if (json_ == nullptr || !json_->is_object()) return {};
@@ -71,7 +51,7 @@ std::vector<std::pair<std::string, Field>> Field::Members() const {
 }
 
 Result<Document> Document::Parse(std::string_view text) {
-  if (IsNestedTooDeeply(text)) return Invalid("the JSON is nested too deeply");
+  RETURN_IF_ERROR(CheckJsonLimits(text));
   Document document;
   document.json_ = std::make_shared<Json>(Json::parse(text, nullptr, /*allow_exceptions=*/false));
   if (!document.json_->is_object()) return Invalid("the answer is not a JSON object");

@@ -55,8 +55,9 @@ std::optional<Time> Json::Moment() const {
 
 Result<Json> JsonParser::Parse(std::string_view text) {
   simdjson::dom::element root;
-  if (parser_.parse(text.data(), text.size()).get(root) != simdjson::SUCCESS || !root.is_object())
-    return Invalid("it is not a JSON object");
+  const simdjson::error_code error = parser_.parse(text.data(), text.size()).get(root);
+  if (error == simdjson::DEPTH_ERROR) return Invalid("it is nested over {} levels deep", parser_.max_depth());
+  if (error != simdjson::SUCCESS || !root.is_object()) return Invalid("it is not a JSON object");
   return Json(root);
 }
 

@@ -40,6 +40,8 @@ TEST(QueryReply, WhatIsNotAWholeAnswerIsAnError) {
   EXPECT_THAT(FaultOfReply(200, "<html>Sign in").message, HasSubstr("check the URL, and any proxy"));
   EXPECT_THAT(FaultOfReply(200, R"({"data":{"result":[{"metric":{},"values":[[1,2]]}]}})").message,
               HasSubstr("does not answer as"));
+  EXPECT_THAT(FaultOfReply(200, std::string(100'000, '[') + std::string(100'000, ']')).message,
+              HasSubstr("does not answer as"));
   EXPECT_THAT(FaultOfReply(200, R"({"isPartial":true,"data":{"result":[]}})").message, HasSubstr("partial"));
   EXPECT_THAT(FaultOfReply(200, R"({"warnings":["store b is away"],"data":{"result":[]}})").message,
               HasSubstr("store b is away"));
