@@ -1,8 +1,9 @@
-// The only file that includes Boost, which is slow to compile. Beast only parses: its stream operations would
-// be compiled once more for TLS, which here is a step between the socket and the parser.
+// The only file that includes Asio, which is slow to compile: sockets, timers and threads for HttpConnection.
 #include "net/http_server.h"
 
 #include <fcntl.h>
+#include <netinet/tcp.h>
+#include <sys/resource.h>
 
 #include <array>
 #include <boost/asio/io_context.hpp>
@@ -11,21 +12,18 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 #include <boost/asio/thread_pool.hpp>
-#include <boost/asio/write.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <optional>
 #include <thread>
 
 #include "base/log.h"
-#include "base/text.h"
 #include "base/time.h"
+#include "net/connection_set.h"
+#include "net/http_connection.h"
 
 namespace fleetlens {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
 using boost::system::error_code;
 using Tcp = asio::ip::tcp;
 using Executor = asio::io_context::executor_type;
@@ -33,32 +31,35 @@ using Socket = asio::basic_stream_socket<Tcp, Executor>;
 using Timer = asio::basic_waitable_timer<std::chrono::steady_clock,
                                          asio::wait_traits<std::chrono::steady_clock>, Executor>;
 
-constexpr Duration kRequestTimeout = 3min;  // Also how long an idle connection is kept.
-constexpr Duration kResponseTimeout = 1min;
-constexpr Duration kDrainTimeout = 2s;
-constexpr Duration kAcceptRetryDelay = 100ms;
-constexpr size_t kReadBufferBytes = 4096;
-constexpr uint32_t kLargestHeader = 32 * kKiB;  // Single sign-on brings large cookies.
-constexpr char kTlsHandshakeRecord = 0x16;
+constexpr Duration kAcceptRetryDelay = 50ms;
+constexpr Duration kTendingPeriod = 200ms;
+constexpr Duration kLongestTimer = 1min;
 
-// What connections need of their server, which outlives them.
-struct Services {
+// Left alone, the kernel would hold megabytes for each client that does not read.
+constexpr int kMostUnsentInKernel = 128 * kKiB;
+
+// Where requests are answered. It outlives the connections.
+struct Handlers {
   HttpServer::Handler handler;
-  int64_t largest_body = 0;
   bool (*is_quick)(const HttpRequest&) = nullptr;
   asio::thread_pool* readers = nullptr;
   asio::thread_pool* writers = nullptr;
-};
 
-HttpRequest Convert(http::request<http::string_body> message) {
-  HttpRequest request{.method = std::string(message.method_string()),
-                      .target = std::string(message.target())};
-  for (const auto& field : message) {
-    request.headers.emplace_back(ToLower(std::string(field.name_string())), std::string(field.value()));
+  // Null for the thread that moves the bytes.
+  asio::thread_pool* PoolFor(const HttpRequest& request) const {
+    if (is_quick != nullptr && is_quick(request)) return nullptr;
+    return request.method == "GET" ? readers : writers;
   }
-  request.body = std::move(message.body());
-  return request;
-}
+
+  HttpResponse Run(const HttpRequest& request) const {
+    try {
+      return handler(request);
+    } catch (const std::exception& error) {
+      LogWarning("bug: {} {} threw: {}", request.method, request.target, error.what());
+      return TextResponse(500, "internal error; the log has the cause\n");
+    }
+  }
+};
 
 std::string PeerOf(const Socket& socket) {
   error_code gone;
@@ -69,230 +70,130 @@ std::string PeerOf(const Socket& socket) {
                 : address.to_string();
 }
 
-std::string FormatHead(const HttpResponse& response, bool keep_alive) {
-  const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
-  std::string head =
-      fmt::format("HTTP/1.1 {} {}\r\n", response.status, std::string_view(reason.data(), reason.size()));
-  for (const auto& [name, value] : response.headers)
-    head.append(name).append(": ").append(value).append("\r\n");
-  if (response.status != 204 && response.status != 304)
-    head += fmt::format("content-length: {}\r\n", response.body.size());
-  return head.append(keep_alive ? "\r\n" : "connection: close\r\n\r\n");
+void PrepareSocket(Socket& socket) {
+  error_code ignored;
+  fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
+  std::ignore = socket.non_blocking(true, ignored);
+  std::ignore = socket.set_option(Tcp::no_delay(true), ignored);
+  setsockopt(socket.native_handle(), IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMostUnsentInKernel, sizeof(int));
 }
 
-// A 403 and not a 400, at which an agent would drop its samples.
-HttpResponse PlainTextRefusal() {
-  return {
-      403, {{"content-type", "application/json"}}, "{\"error\":\"this port speaks TLS; use https://\"}\n"};
+std::optional<size_t> BytesMoved(size_t size, error_code error) {
+  return !error || error == asio::error::would_block ? std::optional(size) : std::nullopt;
 }
 
-HttpResponse Handle(const HttpServer::Handler& handler, const HttpRequest& request) {
-  try {
-    return handler(request);
-  } catch (const std::exception& error) {
-    LogWarning("bug: {} {} threw: {}", request.method, request.target, error.what());
-    return TextResponse(500, "internal error; the log has the cause\n");
-  }
+int64_t MostDescriptors() {
+  rlimit files{.rlim_cur = RLIM_INFINITY};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return static_cast<int64_t>(std::min<rlim_t>(files.rlim_cur, INT32_MAX));
 }
 
-// Lives for as long as an operation of its own is pending. Only its handler ever leaves the I/O thread.
-class Connection : public std::enable_shared_from_this<Connection> {
+// Only its handler ever leaves the I/O thread.
+class SocketConnection final : public HttpConnection, public std::enable_shared_from_this<SocketConnection> {
  public:
-  Connection(Socket socket, std::optional<TlsSession> tls, const Services& services)
-      : socket_(std::move(socket)),
-        timer_(socket_.get_executor(), Timer::time_point::max()),
-        services_(services),
-        peer_(PeerOf(socket_)),
-        tls_(std::move(tls)) {}
-
-  void Read() {
-    CloseAfter(kRequestTimeout);
-    keep_alive_ = head_only_ = continued_ = false;
-    header_size_ = 0;
-    parser_ = std::make_unique<http::request_parser<http::string_body>>();
-    parser_->header_limit(kLargestHeader);
-    parser_->body_limit(static_cast<uint64_t>(services_.largest_body));
-    Parse();
-  }
+  SocketConnection(ConnectionSet& set, Socket socket, std::optional<TlsSession> tls, const Handlers& handlers)
+      : HttpConnection(set, PeerOf(socket), std::move(tls)),
+        socket_(std::move(socket)),
+        timer_(socket_.get_executor(), SteadyTime::max()),
+        handlers_(handlers) {}
 
  private:
-  using Step = void (Connection::*)();
-
-  void Receive() {
-    socket_.async_read_some(asio::buffer(received_),
-                            [self = shared_from_this()](error_code error, size_t size) {
-                              if (!error) self->OnReceived({self->received_.data(), size});
-                            });
+  std::optional<size_t> ReadSome(char* into, size_t size) override {
+    error_code error;
+    const size_t got = socket_.read_some(asio::buffer(into, size), error);
+    return BytesMoved(got, error);
   }
 
-  // Sends what is in `output_`.
-  void Send(Step next) {
-    const std::array<asio::const_buffer, 2> buffers = {asio::buffer(output_[0]), asio::buffer(output_[1])};
-    asio::async_write(socket_, buffers, [self = shared_from_this(), next](error_code error, size_t) {
-      for (std::string& sent : self->output_) std::string().swap(sent);
-      if (!error) std::invoke(next, *self);
+  std::optional<size_t> WriteSome(std::string_view first, std::string_view second) override {
+    error_code error;
+    const size_t sent = socket_.write_some(std::array{asio::const_buffer(first.data(), first.size()),
+                                                      asio::const_buffer(second.data(), second.size())},
+                                           error);
+    return BytesMoved(sent, error);
+  }
+
+  void AwaitReadable() override { Await(Socket::wait_read, &HttpConnection::OnReadable); }
+  void AwaitWritable() override { Await(Socket::wait_write, &HttpConnection::OnWritable); }
+
+  // Any error but our own closing shows again in the read or write that follows.
+  void Await(Socket::wait_type event, void (HttpConnection::*next)()) {
+    socket_.async_wait(event, [self = shared_from_this(), next](error_code) {
+      if (self->socket_.is_open()) std::invoke(next, *self);
     });
   }
 
-  void OnReceived(std::string_view bytes) {
-    const bool first = !std::exchange(heard_, true);
-    if (draining_) {
-      Receive();
-    } else if (!tls_) {
-      input_ += bytes;
-      Parse();
-    } else if (first && !bytes.starts_with(kTlsHandshakeRecord)) {
-      tls_.reset();
-      Write(PlainTextRefusal());
-    } else {
-      Decrypt(bytes);
-    }
+  void ParseLater() override {
+    asio::post(socket_.get_executor(), [self = shared_from_this()] {
+      if (self->socket_.is_open()) self->Parse();
+    });
   }
 
-  void Decrypt(std::string_view bytes) {
-    const bool open = tls_->Decrypt(bytes, input_);
-    output_[0] = tls_->TakeOutput();  // Our part of the handshake, or an alert.
-    if (!open) {
-      Send(&Connection::Drain);
-    } else if (output_[0].empty()) {
-      Parse();
-    } else {
-      Send(&Connection::Parse);
-    }
+  bool NeedsThread(const HttpRequest& request) const override {
+    return handlers_.PoolFor(request) != nullptr;
   }
 
-  void Parse() {
-    error_code error;
-    size_t used = 0;
-    while (!error && used < input_.size() && !parser_->is_done()) {
-      const bool in_header = !parser_->is_header_done();
-      const size_t taken = parser_->put(asio::buffer(input_) + used, error);
-      used += taken;
-      // The parser applies its limit to each piece, and not to their sum.
-      if (in_header) header_size_ += taken;
-    }
-    input_.erase(0, used);
-    if (header_size_ > kLargestHeader) {
-      Write(TextResponse(400, "not an HTTP request: header limit exceeded\n"));
-    } else if (error == http::error::body_limit) {
-      const std::string limit = FormatBytes(static_cast<double>(services_.largest_body));
-      Write(TextResponse(413, fmt::format("the body is over {}; send less at once\n", limit)));
-    } else if (error && error != http::error::need_more) {
-      Write(TextResponse(400, fmt::format("not an HTTP request: {}\n", error.message())));
-    } else if (parser_->is_done()) {
-      keep_alive_ = parser_->get().keep_alive() && parser_->get().version() == 11;
-      close_at_ = Timer::time_point::max();
-      Dispatch(Convert(parser_->release()));
-    } else if (input_.size() > kLargestHeader) {
-      // Nor does it bound the lines between chunks.
-      Write(TextResponse(400, "not an HTTP request: a line is too long\n"));
-    } else if (parser_->is_header_done() && !std::exchange(continued_, true) &&
-               parser_->get()[http::field::expect] == "100-continue") {
-      InviteBody();
-    } else {
-      Receive();
-    }
-  }
-
-  void InviteBody() {
-    output_[0] = "HTTP/1.1 100 Continue\r\n\r\n";
-    if (tls_) {
-      tls_->Encrypt(std::exchange(output_[0], {}));
-      output_[0] = tls_->TakeOutput();
-    }
-    Send(&Connection::Receive);
-  }
-
-  void Dispatch(HttpRequest request) {
-    request.peer = peer_;
-    request.encrypted = tls_.has_value();
-    head_only_ = request.method == "HEAD";
-    if (head_only_) request.method = "GET";
-    asio::thread_pool* pool = request.method == "GET" ? services_.readers : services_.writers;
-    if (pool == nullptr || (services_.is_quick != nullptr && services_.is_quick(request))) {
-      Write(Handle(services_.handler, request));
-      return;
-    }
-    asio::post(*pool, [self = shared_from_this(), request = std::move(request)]() mutable {
-      HttpResponse response = Handle(self->services_.handler, request);
-      const Executor executor = self->socket_.get_executor();
+  void Handle(HttpRequest request) override {
+    asio::thread_pool* pool = handlers_.PoolFor(request);
+    if (pool == nullptr) return Respond(handlers_.Run(request));
+    asio::post(*pool, [self = shared_from_this(), executor = socket_.get_executor(),
+                       request = std::move(request)]() mutable {
+      HttpResponse response = self->handlers_.Run(request);
+      std::string().swap(request.body);  // Its room is about to go to another.
       asio::post(executor, [self = std::move(self), response = std::move(response)]() mutable {
-        self->Write(std::move(response));
+        self->Respond(std::move(response));
       });
     });
   }
 
-  void Write(HttpResponse response) {
-    CloseAfter(kResponseTimeout);
-    output_[0] = FormatHead(response, keep_alive_);
-    if (!head_only_) output_[1] = std::move(response.body);
-    if (tls_) {
-      for (std::string& part : output_) tls_->Encrypt(std::exchange(part, {}));
-      if (!keep_alive_) tls_->Close();
-      output_[0] = tls_->TakeOutput();
-    }
-    Send(keep_alive_ ? &Connection::Read : &Connection::Drain);
-  }
-
-  // Closing with input unread resets the connection, and the client may lose our refusal with it.
-  void Drain() {
-    error_code ignored;
-    std::ignore = socket_.shutdown(Tcp::socket::shutdown_send, ignored);
-    CloseAfter(kDrainTimeout);
-    draining_ = true;
-    Receive();
-  }
-
   // Setting a timer is a system call, so a deadline that only moves away leaves the timer as it is.
-  void CloseAfter(Duration timeout) {
-    close_at_ = Timer::clock_type::now() + timeout;
+  void CloseAt(SteadyTime deadline) override {
+    close_at_ = deadline;
     if (close_at_ < timer_.expiry()) SetTimer();
   }
 
   void SetTimer() {
-    timer_.expires_at(std::min(close_at_, Timer::clock_type::now() + kResponseTimeout));
+    timer_.expires_at(std::min(close_at_, SteadyNow() + kLongestTimer));
     timer_.async_wait([weak = weak_from_this()](error_code error) {
       const auto self = weak.lock();
       if (!self || error) return;
-      if (Timer::clock_type::now() < self->close_at_) {
+      if (SteadyNow() < self->close_at_) {
         self->SetTimer();
       } else {
-        std::ignore = self->socket_.close(error);
+        self->Close();
       }
     });
   }
 
-  Socket socket_;
-  Timer timer_;
-  Timer::time_point close_at_;
-  const Services& services_;
-  const std::string peer_;
-  std::optional<TlsSession> tls_;
-  std::array<char, kReadBufferBytes> received_;
-  std::string input_;  // Plain, and not yet parsed.
-  std::unique_ptr<http::request_parser<http::string_body>> parser_;
-  std::array<std::string, 2> output_;  // In two, so that a body is not copied behind its head.
-  size_t header_size_ = 0;
-  bool heard_ = false;
-  bool continued_ = false;
-  bool draining_ = false;
-  bool keep_alive_ = false;
-  bool head_only_ = false;
-};
-
-class BeastServer final : public HttpServer {
- public:
-  BeastServer(const Options& options, std::optional<TlsIdentity> tls, Handler handler)
-      : services_{std::move(handler), options.largest_body, options.is_quick},
-        tls_(std::move(tls)),
-        address_(options.address) {
-    if (options.reading_threads > 0)
-      services_.readers = &readers_.emplace(static_cast<size_t>(options.reading_threads));
-    if (options.writing_threads > 0)
-      services_.writers = &writers_.emplace(static_cast<size_t>(options.writing_threads));
+  void EndOutput() override {
+    error_code ignored;
+    std::ignore = socket_.shutdown(Socket::shutdown_send, ignored);
   }
 
-  ~BeastServer() override { io_.stop(); }
+  void CloseSocket() override {
+    error_code ignored;
+    std::ignore = socket_.close(ignored);
+  }
+
+  Socket socket_;
+  Timer timer_;
+  SteadyTime close_at_;
+  const Handlers& handlers_;
+};
+
+class AsioServer final : public HttpServer {
+ public:
+  AsioServer(const Options& options, std::optional<TlsIdentity> tls, Handler handler)
+      : handlers_{std::move(handler), options.is_quick},
+        tls_(std::move(tls)),
+        connections_(options.admission, options.largest_body, MostDescriptors(), [this] { TendSoon(); }),
+        address_(options.address) {
+    if (options.reading_threads > 0)
+      handlers_.readers = &readers_.emplace(static_cast<size_t>(options.reading_threads));
+    if (options.writing_threads > 0)
+      handlers_.writers = &writers_.emplace(static_cast<size_t>(options.writing_threads));
+  }
+
+  ~AsioServer() override { io_.stop(); }
 
   // Throws what Asio throws.
   void Listen() {
@@ -318,26 +219,52 @@ class BeastServer final : public HttpServer {
  private:
   void Accept() {
     acceptor_.async_accept([this](error_code error, Socket socket) {
-      if (error) {
-        // Out of descriptors, most likely. Accepting again at once would spin.
-        retry_.expires_after(kAcceptRetryDelay);
-        retry_.async_wait([this](error_code) { Accept(); });
-        return;
-      }
-      fcntl(socket.native_handle(), F_SETFD, FD_CLOEXEC);
-      std::ignore = socket.set_option(Tcp::no_delay(true), error);
-      auto session = tls_ ? std::optional(tls_->Accept(Now())) : std::nullopt;
-      std::make_shared<Connection>(std::move(socket), std::move(session), services_)->Read();
-      Accept();
+      // Out of descriptors, most likely. Accepting again at once would spin.
+      if (error) return Retry([this] { Accept(); });
+      PrepareSocket(socket);
+      newcomer_ = std::move(socket);
+      Admit();
     });
   }
 
-  // Destroyed from the bottom up: the I/O thread, then the handlers, then the connections that they held.
-  Services services_;
+  // While there is no place for the newcomer, those behind it wait in the kernel's backlog.
+  void Admit() {
+    if (!connections_.MakeWay()) return Retry([this] { Admit(); });
+    auto session = tls_ ? std::optional(tls_->Accept(Now())) : std::nullopt;
+    connections_.Add(std::make_shared<SocketConnection>(connections_, std::move(newcomer_),
+                                                        std::move(session), handlers_));
+    Accept();
+  }
+
+  void Retry(std::function<void()> step) {
+    retry_.expires_after(kAcceptRetryDelay);
+    retry_.async_wait([step = std::move(step)](error_code) { step(); });
+  }
+
+  void TendSoon() {
+    if (std::exchange(tending_posted_, true)) return;
+    asio::post(io_, [this] {
+      tending_posted_ = false;
+      if (!connections_.Tend() || std::exchange(tending_timed_, true)) return;
+      tending_.expires_after(kTendingPeriod);
+      tending_.async_wait([this](error_code) {
+        tending_timed_ = false;
+        TendSoon();
+      });
+    });
+  }
+
+  // Destroyed from the bottom up: the I/O thread, then the handlers, then the connections.
+  Handlers handlers_;
   std::optional<TlsIdentity> tls_;
   asio::io_context io_{1};
   asio::basic_socket_acceptor<Tcp, Executor> acceptor_{io_.get_executor()};
+  Socket newcomer_{io_.get_executor()};
   Timer retry_{io_.get_executor()};
+  Timer tending_{io_.get_executor()};
+  bool tending_posted_ = false;
+  bool tending_timed_ = false;
+  ConnectionSet connections_;
   std::optional<asio::thread_pool> readers_;
   std::optional<asio::thread_pool> writers_;
   ListenAddress address_;
@@ -352,7 +279,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Start(const Options& options, Ha
     ASSIGN_OR_RETURN(tls, TlsIdentity::Load(options.tls));
   }
   try {
-    auto server = std::make_unique<BeastServer>(options, std::move(tls), std::move(handler));
+    auto server = std::make_unique<AsioServer>(options, std::move(tls), std::move(handler));
     server->Listen();
     return server;
   } catch (const boost::system::system_error& error) {

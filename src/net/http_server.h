@@ -7,12 +7,15 @@
 #include "base/bytes.h"
 #include "base/result.h"
 #include "net/http.h"
+#include "net/http_admission.h"
 #include "net/tls.h"
 
 namespace fleetlens {
 
-// One thread moves the bytes of every connection, so slow clients cost only their buffers. Handlers can run
-// on other threads, and those for GET on their own, so that slow reads do not hold up writes.
+// One thread moves the bytes of every connection, and `admission` bounds what clients can make it hold. When
+// it is short of something, it delays a request, answers 503 or closes a connection, at none of which a
+// sender drops its data. Handlers can run on other threads, and those for GET on their own, so that slow
+// reads do not hold up writes.
 class HttpServer {
  public:
   using Handler = std::function<HttpResponse(const HttpRequest&)>;
@@ -23,6 +26,7 @@ class HttpServer {
     int reading_threads = 0;           // For GET and HEAD.
     int writing_threads = 0;           // For other methods.
     int64_t largest_body = 64 * kKiB;  // Larger requests get a 413.
+    HttpAdmission admission;
     TlsFiles tls;
     // The requests that need none of those threads, and so never wait behind slow ones.
     bool (*is_quick)(const HttpRequest&) = nullptr;

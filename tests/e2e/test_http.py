@@ -32,6 +32,30 @@ def test_large_chunked_and_pipelined_requests_share_a_connection(lab, authority,
     assert (replies.count(b"HTTP/1.1 200 OK\r\n"), replies.count(b"\r\n\r\nok\n")) == (3, 1)
 
 
+def test_a_request_that_comes_with_the_end_of_its_tls_session_is_answered(lab, authority):
+    context = ssl.create_default_context(cafile=authority[0])
+    server = lab.server(*tls_flags(certificate(lab.folder, "head", authority)), tls=context)
+    incoming, outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+    session = context.wrap_bio(incoming, outgoing, server_hostname="127.0.0.1")
+    with socket.create_connection(("127.0.0.1", int(server.url.rsplit(":", 1)[1])), timeout=60) as plain:
+
+        def until_done(step):
+            while True:
+                try:
+                    return step()
+                except ssl.SSLWantReadError:
+                    plain.sendall(outgoing.read())
+                    received = plain.recv(65536)
+                    assert received, "the server hung up"
+                    incoming.write(received)
+
+        until_done(session.do_handshake)
+        session.write(b"GET /healthz HTTP/1.1\r\n\r\n")
+        with pytest.raises(ssl.SSLWantReadError):
+            session.unwrap()
+        assert until_done(session.read).startswith(b"HTTP/1.1 200 ")
+
+
 def test_header_is_bounded_in_sum_and_a_body_is_invited(lab):
     address = ("127.0.0.1", int(lab.server().url.rsplit(":", 1)[1]))
     with socket.create_connection(address, timeout=60) as connection:
