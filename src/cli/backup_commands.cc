@@ -48,7 +48,7 @@ Result<std::string> AskForDataFolder(const Arguments& arguments) {
   ASSIGN_OR_RETURN(ApiClient client, ApiClient::For(arguments));
   const Result<Document> status = client.Get("status");
   if (!status) return Fail(ErrorCode::kFailed, "{}; or name its folder with --data", status.error().message);
-  const std::string folder = status->root()["data_folder"].Text();
+  std::string folder = status->root()["data_folder"].Text();
   const std::string host = status->root()["host"].Text();
   if (folder.empty()) return Invalid("{} does not tell its folder; name it with --data", client.shown_url());
   if (host == ShortHostName()) return folder;
