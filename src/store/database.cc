@@ -66,6 +66,8 @@ void Database::Closer::operator()(sqlite3* connection) const { sqlite3_close_v2(
 void Database::Closer::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
 
 Result<Database> Database::Connect(const std::string& path, IfMissing if_missing, const char* vfs) {
+  // Its statistics would take a lock, shared by all threads, at each allocation.
+  [[maybe_unused]] static const int kConfigured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   Database database;
   database.path_ = path;
   const int create = if_missing == IfMissing::kCreate ? SQLITE_OPEN_CREATE : 0;
