@@ -12,7 +12,7 @@ FIXTURES = ROOT / "tests" / "fixtures" / "slurm"
 
 
 def slurm_whose_squeue_hangs(folder):
-    """Stand-ins for Slurm's commands. squeue answers once; then it ignores SIGTERM, and a child holds its output."""
+    """Stand-ins. squeue answers once; then it ignores SIGTERM, and a child holds its output open."""
     scripts = {
         "scontrol": '[ "$*" = "show config" ] && echo "ClusterName = test"',
         "sinfo": f"cat '{FIXTURES}/sinfo.json'",

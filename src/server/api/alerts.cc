@@ -75,6 +75,7 @@ Result<HttpResponse> SilenceReply(const Call& call, const Silence& silence) {
 }
 
 Result<Document> BodyWithKey(const Call& call) {
+  RETURN_IF_ERROR(CheckJsonLimits(call.request.body, kBodyLimits));
   auto body = Document::Parse(call.request.body);
   if (!body || body->root()["key"].Text().empty())
     return Invalid(R"(the body must be JSON with a key, like {{"key": "n1"}})");

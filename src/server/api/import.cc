@@ -6,6 +6,7 @@
 namespace fleetlens {
 
 Result<HttpResponse> PostImport(const Call& call) {
+  RETURN_IF_ERROR(CheckJsonLimits(call.request.body, kBodyLimits));
   ASSIGN_OR_RETURN(ImportBatch batch, DecodeImportBatch(call.request.body));
   auto outcome =
       Import(std::move(batch), call.scheduler.cluster, call.services.ledger, call.services.series, call.now);

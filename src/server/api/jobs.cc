@@ -158,7 +158,7 @@ Result<HttpResponse> ExportJobs(const Call& call) {
     return Invalid("since: {} runs match, and {} is the most for one file; take a shorter period", total,
                    kMostExportedRuns);
   }
-  // Page by page, so that other questions get their turn at the ledger.
+  // Page by page, so that no snapshot is held for long.
   search.limit = kLargestPage;
   std::string csv = RunCsvHeading();
   do {

@@ -6,6 +6,11 @@
 #include "base/text.h"
 
 namespace fleetlens {
+namespace {
+
+constexpr size_t kMostHostsInQuery = 100'000;
+
+}  // namespace
 
 Result<Parameters> Parameters::Parse(std::string_view query, const std::vector<std::string_view>& known) {
   Parameters parameters;
@@ -34,7 +39,7 @@ std::vector<std::string> Parameters::List(std::string_view name) const {
 }
 
 Result<std::vector<std::string>> Parameters::Hosts(std::string_view name) const {
-  auto hosts = ExpandHostlist(Join(List(name), ","));
+  auto hosts = ExpandHostlist(Join(List(name), ","), kMostHostsInQuery);
   if (!hosts) return Wrap(name, hosts.error());
   return hosts;
 }

@@ -3,10 +3,14 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string_view>
 
+#include "base/json_limits.h"
 #include "base/result.h"
 #include "net/http.h"
 
 namespace fleetlens {
+
+// For the body of a request. The largest batch of an import has 220,000 values.
+constexpr JsonLimits kBodyLimits{.most_values = 500'000, .most_members = 256};
 
 // Objects keep the order in which they are written.
 using Json = nlohmann::ordered_json;

@@ -2,6 +2,7 @@
 #include "server/api/handlers.h"
 #include "server/api/json.h"
 #include "server/api/own_jobs.h"
+#include "server/api/sliced_read.h"
 
 namespace fleetlens {
 namespace {
@@ -56,17 +57,12 @@ Json SeriesJson(const Series& series, const SeriesQuery& query) {
 
 Result<HttpResponse> GetSeries(const Call& call) {
   ASSIGN_OR_RETURN(const SeriesQuery query, ParseSeriesQuery(call.parameters, call.now));
-  std::vector<Series> found;
-  int64_t buckets = 0;
-  RETURN_IF_ERROR(call.services.series.Read(query, [&](Series series) {
-    buckets += std::ssize(series.buckets);
-    if (buckets <= kMostBuckets) found.push_back(std::move(series));
-  }));
-  if (buckets > kMostBuckets) {
-    return Invalid(
-        "step: the answer would have {} buckets, and {} is the most; take a longer step or fewer signals",
-        buckets, kMostBuckets);
+  ASSIGN_OR_RETURN(auto read, ReadInSlices(call.services.series, query, kMostBuckets));
+  if (!read) {
+    return Invalid("step: the answer would have over {} buckets; take a longer step or fewer signals",
+                   kMostBuckets);
   }
+  std::vector<Series>& found = *read;
   RETURN_IF_ERROR(KeepOwn(call, found));
   return JsonReply(
       {{"items", ToArray(found, [&](const Series& series) { return SeriesJson(series, query); })},
