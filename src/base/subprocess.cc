@@ -20,6 +20,7 @@ namespace {
 using SteadyClock = std::chrono::steady_clock;
 
 constexpr int64_t kLargestOutput = 2 * kGiB;
+constexpr int kStreamingPipeSize = kMiB;
 constexpr int kStopCheckMillis = 100;
 
 struct Pipe {
@@ -70,6 +71,15 @@ Result<pid_t> Spawn(const Command& command, const std::array<int, 3>& streams) {
   return SystemError("run", program);
 }
 
+// Passes on what one read(2) of `fd` gives. False once the other side has closed it.
+template <typename Receive>
+bool ReadPiece(int fd, Receive receive) {
+  std::array<char, 65536> buffer;
+  const ssize_t count = read(fd, buffer.data(), buffer.size());
+  if (count > 0) receive(std::string_view(buffer.data(), static_cast<size_t>(count)));
+  return count > 0 || (count < 0 && (errno == EINTR || errno == EAGAIN));
+}
+
 }  // namespace
 
 Result<Subprocess> Subprocess::Start(const Command& command) {
@@ -117,36 +127,41 @@ std::optional<int> Subprocess::Wait(Duration patience) {
 }
 
 bool ReadSome(int fd, std::string& into) {
-  std::array<char, 65536> buffer;
-  const ssize_t count = read(fd, buffer.data(), buffer.size());
-  if (count > 0) into.append(buffer.data(), static_cast<size_t>(count));
-  return count > 0 || (count < 0 && (errno == EINTR || errno == EAGAIN));
+  return ReadPiece(fd, [&](std::string_view piece) { into += piece; });
 }
 
-Result<CommandOutput> RunCommand(const Command& command, Duration timeout, const std::stop_token& stop) {
+Result<CommandOutput> RunCommand(const Command& command, Duration timeout, const std::stop_token& stop,
+                                 const OutputSink& sink) {
   const auto deadline = SteadyClock::now() + timeout;
   const std::string_view name = BaseName(command.arguments.front());
   ASSIGN_OR_RETURN(Subprocess child, Subprocess::Start(command));
   child.CloseInput();
 
+  // Otherwise the child and we would take turns at every 64 KiB. It is no matter if this is refused.
+  if (sink) fcntl(child.output(), F_SETPIPE_SZ, kStreamingPipeSize);
+
   CommandOutput result;
+  int64_t printed = 0;
+  const auto take_output = [&](std::string_view piece) {
+    printed += std::ssize(piece);
+    if (sink) return sink(piece);
+    result.output += piece;
+  };
   std::array<pollfd, 2> streams = {pollfd{child.output(), POLLIN, 0}, pollfd{child.errors(), POLLIN, 0}};
-  const std::array<std::string*, 2> texts = {&result.output, &result.errors};
+  auto& [output, errors] = streams;
   while (SteadyClock::now() < deadline) {
     if (stop.stop_requested()) return Fail(ErrorCode::kUnavailable, "{} was stopped", name);
-    if (streams[0].fd < 0 && streams[1].fd < 0) {
+    if (output.fd < 0 && errors.fd < 0) {
       const auto status = child.Wait(Duration(kStopCheckMillis));
       if (!status) continue;
       result.exit_status = *status;
       return result;
     }
     if (poll(streams.data(), streams.size(), kStopCheckMillis) <= 0) continue;
-    for (size_t i = 0; i < streams.size(); ++i) {
-      if (streams[i].revents != 0 && !ReadSome(streams[i].fd, *texts[i])) streams[i].fd = -1;
-      if (std::ssize(*texts[i]) > kLargestOutput) {
-        return Fail(ErrorCode::kFailed, "{} printed more than {}", name, FormatBytes(kLargestOutput));
-      }
-    }
+    if (output.revents != 0 && !ReadPiece(output.fd, take_output)) output.fd = -1;
+    if (errors.revents != 0 && !ReadSome(errors.fd, result.errors)) errors.fd = -1;
+    if (printed + std::ssize(result.errors) > kLargestOutput)
+      return Fail(ErrorCode::kFailed, "{} printed more than {}", name, FormatBytes(kLargestOutput));
   }
   return Fail(ErrorCode::kUnavailable, "{} did not finish within {}", name, FormatDuration(timeout));
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -56,8 +57,13 @@ struct CommandOutput {
   std::string errors;
 };
 
+// Takes a command's output as it comes, in pieces that may end anywhere.
+using OutputSink = std::function<void(std::string_view piece)>;
+
 // Runs a command to its end. A non-zero exit is no error here; running past `timeout` is kUnavailable.
-Result<CommandOutput> RunCommand(const Command& command, Duration timeout, const std::stop_token& stop = {});
+// With a `sink`, the output goes there instead of into the result.
+Result<CommandOutput> RunCommand(const Command& command, Duration timeout, const std::stop_token& stop = {},
+                                 const OutputSink& sink = {});
 
 // Appends what one read(2) of `fd` gives. False once the other side has closed it.
 bool ReadSome(int fd, std::string& into);

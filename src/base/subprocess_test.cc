@@ -1,5 +1,7 @@
 #include "base/subprocess.h"
 
+#include <numeric>
+
 #include "support/testing.h"
 
 namespace fleetlens {
@@ -17,6 +19,17 @@ TEST(Subprocess, GivesBothStreamsAndTheStatus) {
   EXPECT_EQ(result.output.size(), 300000);
   EXPECT_EQ(result.errors, "hi\n");
   EXPECT_EQ(result.exit_status, 3);
+}
+
+TEST(Subprocess, PassesOutputOnAsItComes) {
+  std::vector<size_t> sizes;
+  const CommandOutput result =
+      Must(RunCommand(Shell("head -c 3000000 /dev/zero; echo $GREETING >&2"), 1min, {},
+                      [&](std::string_view piece) { sizes.push_back(piece.size()); }));
+  EXPECT_EQ(std::reduce(sizes.begin(), sizes.end()), 3000000);
+  EXPECT_THAT(sizes, testing::Each(testing::Le(1 << 20)));
+  EXPECT_EQ(result.output, "");
+  EXPECT_EQ(result.errors, "hi\n");
 }
 
 TEST(Subprocess, GivesUpAtTheDeadline) {

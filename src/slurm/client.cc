@@ -19,10 +19,15 @@ constexpr Duration kDiagnosticsTimeout = 5s;
 // Releases are written like dates, so they sort as text.
 constexpr std::string_view kFirstReleaseWithInstances = "23.11";
 
-Result<Jobs> JobsByJson(const Commands& commands, const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(std::string output,
-                   commands.Run("squeue", {"--all", "--states=all", "--json"}, Output::kJson, stop));
-  return Blame("squeue", ParseJsonJobs(std::move(output)));
+Result<Jobs> JobsByJson(const Commands& commands, size_t expected, const std::stop_token& stop) {
+  Status ran;
+  Result<Jobs> jobs = ReadJsonJobs(
+      [&](const OutputSink& sink) {
+        ran = commands.Stream("squeue", {"--all", "--states=all", "--json"}, Output::kJson, stop, sink);
+      },
+      expected);
+  RETURN_IF_ERROR(ran);
+  return Blame("squeue", std::move(jobs));
 }
 
 Result<Jobs> JobsByText(const Commands& commands, JobDetailCache& details, const std::stop_token& stop) {
@@ -41,8 +46,9 @@ Result<Jobs> JobsByText(const Commands& commands, JobDetailCache& details, const
 
 Result<Nodes> NodesByJson(const Commands& commands, std::string_view program,
                           std::vector<std::string> arguments, const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(std::string output, commands.Run(program, std::move(arguments), Output::kJson, stop));
-  return Blame(program, ParseJsonNodes(std::move(output)));
+  ASSIGN_OR_RETURN(const std::string output,
+                   commands.Run(program, std::move(arguments), Output::kJson, stop));
+  return Blame(program, ParseJsonNodes(output));
 }
 
 Result<Nodes> NodesByText(const Commands& commands, const std::stop_token& stop) {
@@ -70,7 +76,11 @@ Result<ClusterSettings> Client::ReadSettings(const std::stop_token& stop) {
 Result<Jobs> Client::ListJobs(const std::stop_token& stop) {
   const auto by_text = [&] { return JobsByText(commands_, details_, stop); };
   if (!json_) return by_text();
-  return job_ways_.Ask({[&] { return JobsByJson(commands_, stop); }, by_text});
+  // Room that stays unused is never touched, whereas growing would hold the list twice.
+  const auto by_json = [&] { return JobsByJson(commands_, 2 * last_job_count_, stop); };
+  Result<Jobs> jobs = job_ways_.Ask({by_json, by_text});
+  if (jobs) last_job_count_ = jobs->size();
+  return jobs;
 }
 
 Result<Nodes> Client::ListNodes(const std::stop_token& stop) {

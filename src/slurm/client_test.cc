@@ -88,6 +88,11 @@ TEST_F(ClientTest, AControllerThatIsDownIsUnavailable) {
   EXPECT_THAT(ErrorOf(client.ReadSettings({})), HasSubstr("check that slurmctld is running"));
 }
 
+TEST_F(ClientTest, AListingThatBreaksOffGivesNoJobs) {
+  StandIn("squeue", R"(show squeue.json | head -n 6; refuse "error: Socket timed out on send/recv")");
+  EXPECT_THAT(ErrorOf(client.ListJobs({})), testing::StartsWith("squeue got no answer"));
+}
+
 TEST_F(ClientTest, KeepsItsOwnEnvironmentFromSlurm) {
   StandIn("squeue", R"(env >"${0%/*}/env"; show squeue.json)");
   setenv("SQUEUE_STATES", "PD", 1);
@@ -95,6 +100,7 @@ TEST_F(ClientTest, KeepsItsOwnEnvironmentFromSlurm) {
   unsetenv("SQUEUE_STATES");
   const std::string environment = Must(ReadFile(bin.Path("env")));
   EXPECT_THAT(environment, HasSubstr("SLURM_CONF=" + bin.Path("slurm.conf")));
+  EXPECT_THAT(environment, HasSubstr("SLURM_JSON=compact"));
   EXPECT_THAT(environment, Not(HasSubstr("SQUEUE_STATES")));
   EXPECT_THAT(environment, Not(HasSubstr("SLURM_TIME_FORMAT")));
 }

@@ -25,6 +25,8 @@ std::vector<std::string> EnvironmentFor(const std::string& conf_path, Output out
   std::vector<std::string> environment = {"SLURM_CONF=" + conf_path, "SLURM_BITSTR_LEN=0"};
   // With it, 22.05 can leave its JSON empty.
   if (output == Output::kText) environment.emplace_back("SLURM_TIME_FORMAT=%s");
+  // It halves the output of the releases that know it.
+  if (output == Output::kJson) environment.emplace_back("SLURM_JSON=compact");
   for (const char* name : kKeptVariables) {
     if (const std::string value = GetEnv(name); !value.empty()) {
       environment.push_back(fmt::format("{}={}", name, value));
@@ -86,8 +88,16 @@ Result<std::string> Commands::Run(std::string_view program, std::vector<std::str
   return std::move(result.output);
 }
 
+Status Commands::Stream(std::string_view program, std::vector<std::string> arguments, Output output,
+                        const std::stop_token& stop, const OutputSink& sink) const {
+  ASSIGN_OR_RETURN(const CommandOutput result, Try(program, std::move(arguments), output, stop, sink));
+  if (result.exit_status != 0) return Failure(program, result);
+  return {};
+}
+
 Result<CommandOutput> Commands::Try(std::string_view program, std::vector<std::string> arguments,
-                                    Output output, const std::stop_token& stop) const {
+                                    Output output, const std::stop_token& stop,
+                                    const OutputSink& sink) const {
   // Given no file, Slurm's commands would look for some cluster in the DNS.
   if (!PathExists(conf_path)) {
     return Fail(ErrorCode::kNotFound, "there is no slurm.conf at '{}'; set SLURM_CONF to it", conf_path);
@@ -100,7 +110,7 @@ Result<CommandOutput> Commands::Try(std::string_view program, std::vector<std::s
   }
   ASSIGN_OR_RETURN(const std::vector<std::string> launcher, Launcher(*this, *path));
   arguments.insert(arguments.begin(), launcher.begin(), launcher.end());
-  return RunCommand({std::move(arguments), EnvironmentFor(conf_path, output)}, timeout, stop);
+  return RunCommand({std::move(arguments), EnvironmentFor(conf_path, output)}, timeout, stop, sink);
 }
 
 }  // namespace fleetlens::slurm

@@ -35,9 +35,13 @@ struct Commands {
   Result<std::string> Run(std::string_view program, std::vector<std::string> arguments, Output output,
                           const std::stop_token& stop) const;
 
+  // The same for output that is too large to hold. What `sink` was given is void if this fails.
+  Status Stream(std::string_view program, std::vector<std::string> arguments, Output output,
+                const std::stop_token& stop, const OutputSink& sink) const;
+
   // The two halves of Run, for a caller that knows some of the program's complaints.
   Result<CommandOutput> Try(std::string_view program, std::vector<std::string> arguments, Output output,
-                            const std::stop_token& stop) const;
+                            const std::stop_token& stop, const OutputSink& sink = {}) const;
   std::unexpected<Error> Failure(std::string_view program, const CommandOutput& result) const;
 };
 

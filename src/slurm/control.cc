@@ -26,8 +26,9 @@ constexpr size_t kMostNodesPerUpdate = 500;
 Result<Standings> StandingsByJson(const Commands& commands, std::string_view program,
                                   std::vector<std::string> arguments, const std::stop_token& stop) {
   arguments.insert(arguments.begin(), {"--all", "--local", "--json"});
-  ASSIGN_OR_RETURN(std::string output, commands.Run(program, std::move(arguments), Output::kJson, stop));
-  return Blame(program, ParseJsonStandings(std::move(output)));
+  ASSIGN_OR_RETURN(const std::string output,
+                   commands.Run(program, std::move(arguments), Output::kJson, stop));
+  return Blame(program, ParseJsonStandings(output));
 }
 
 Result<Standings> StandingsByText(const Commands& commands, const std::stop_token& stop) {

@@ -1,38 +1,16 @@
 #include "slurm/json.h"
 
-#include <algorithm>
-
-#include "base/utf8.h"
-
 namespace fleetlens::slurm {
 namespace {
 
 // Later than any job, and far from overflowing a Time.
 constexpr int64_t kLatestTimestamp = int64_t{1} << 40;
 
-// ToValidUtf8 for a hundred megabytes with a few bad bytes: only the pieces that need it take the slow way.
-std::string Repair(std::string_view text) {
-  constexpr size_t kPieceSize = 4096;
-  std::string repaired;
-  repaired.reserve(text.size() + kPieceSize);
-  while (!text.empty()) {
-    // A quote is never part of a longer character.
-    const std::string_view piece = text.substr(0, text.find('"', kPieceSize));
-    text.remove_prefix(piece.size());
-    if (simdjson::validate_utf8(piece)) {
-      repaired += piece;
-    } else {
-      repaired += ToValidUtf8(piece);
-    }
-  }
-  return repaired;
-}
-
-Status CheckErrors(Json document) {
-  const std::vector<Json> errors = document["errors"].Children();
-  if (errors.empty()) return {};
-  return Fail(ErrorCode::kUnavailable, "it reports '{}' ({}); check that slurmctld is running",
-              errors.front()["description"].Text(), errors.front()["error"].Text());
+// Few of Slurm's keys agree in all of these.
+uint8_t BucketOf(std::string_view key) {
+  if (key.empty()) return 0;
+  return static_cast<uint8_t>(key.size() * 37 + size_t{static_cast<uint8_t>(key.front())} * 11 +
+                              static_cast<uint8_t>(key.back()));
 }
 
 }  // namespace
@@ -51,6 +29,11 @@ std::vector<Json> Json::Children() const {
     for (const simdjson::dom::key_value_pair member : object) children.emplace_back(member.value);
   }
   return children;
+}
+
+std::optional<simdjson::dom::object> Json::Object() const {
+  simdjson::dom::object object;
+  return element_ && element_->get(object) == simdjson::SUCCESS ? std::optional(object) : std::nullopt;
 }
 
 bool Json::IsTrue() const {
@@ -84,30 +67,18 @@ std::optional<Time> Json::Timestamp() const {
 
 JsonRecord::JsonRecord(simdjson::dom::object object) {
   members_.reserve(object.size());
-  for (const simdjson::dom::key_value_pair member : object) members_.push_back(member);
+  uint32_t count = 0;
+  for (auto place = object.begin(), end = object.end(); place != end; ++place) {
+    Member& member = members_.emplace_back();
+    member.place = place;
+    member.earlier = std::exchange(latest_[BucketOf(place.key())], ++count);
+  }
 }
 
 Json JsonRecord::operator[](std::string_view key) const {
-  const auto found = std::ranges::find(members_, key, &simdjson::dom::key_value_pair::key);
-  return found == members_.end() ? Json() : Json(found->value);
-}
-
-Status ForEachRecord(std::string output, std::string_view key,
-                     const std::function<Status(const JsonRecord&)>& receive) {
-  // Slurm passes on whatever bytes a user put into a name.
-  if (!simdjson::validate_utf8(output)) output = Repair(output);
-  simdjson::dom::parser parser;
-  simdjson::dom::element root;
-  if (const simdjson::error_code error = parser.parse(output).get(root); error != simdjson::SUCCESS) {
-    return Invalid("it is not JSON: {}", simdjson::error_message(error));
-  }
-  RETURN_IF_ERROR(CheckErrors(Json(root)));
-  simdjson::dom::array list;
-  if (root[key].get(list) != simdjson::SUCCESS) return Invalid("it has no list of {}", key);
-  for (const simdjson::dom::element item : list) {
-    simdjson::dom::object object;
-    if (item.get(object) != simdjson::SUCCESS) return Invalid("one of its {} is not an object", key);
-    RETURN_IF_ERROR(receive(JsonRecord(object)));
+  for (uint32_t number = latest_[BucketOf(key)]; number != 0; number = members_[number - 1].earlier) {
+    const simdjson::dom::object::iterator& place = members_[number - 1].place;
+    if (place.key() == key) return Json(place.value());
   }
   return {};
 }

@@ -4,15 +4,13 @@
 
 #include <simdjson.h>
 
+#include <array>
 #include <cstdint>
-#include <functional>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "base/result.h"
 #include "base/time.h"
 
 namespace fleetlens::slurm {
@@ -28,6 +26,7 @@ class Json {
   // The items of an array, or the values of an object.
   std::vector<Json> Children() const;
 
+  std::optional<simdjson::dom::object> Object() const;
   bool IsArray() const { return element_ && element_->is_array(); }
   bool IsTrue() const;
   std::string_view Text() const;
@@ -51,8 +50,8 @@ class Json {
   std::optional<simdjson::dom::element> element_;
 };
 
-// A job or a node. It has some hundred members, which are several times faster to search side by side than
-// in the parsed document.
+// A job or a node. Its hundred and more members are put in a hash table, since searching the parsed document
+// for each would take as long as parsing it.
 class JsonRecord {
  public:
   explicit JsonRecord(simdjson::dom::object object);
@@ -60,12 +59,14 @@ class JsonRecord {
   Json operator[](std::string_view key) const;
 
  private:
-  std::vector<simdjson::dom::key_value_pair> members_;
-};
+  struct Member {
+    simdjson::dom::object::iterator place;
+    uint32_t earlier = 0;  // The one before it in its bucket.
+  };
 
-// Hands over each record in the list `key` of a command's output, until `receive` fails. A record lasts for
-// that call only. kUnavailable if the output reports errors, as it does while slurmctld is down.
-Status ForEachRecord(std::string output, std::string_view key,
-                     const std::function<Status(const JsonRecord&)>& receive);
+  // Members are counted from 1, and 0 stands for none.
+  std::vector<Member> members_;
+  std::array<uint32_t, 256> latest_{};  // In each bucket.
+};
 
 }  // namespace fleetlens::slurm

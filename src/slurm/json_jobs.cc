@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "slurm/job_record.h"
-#include "slurm/json.h"
+#include "slurm/json_list.h"
 
 namespace fleetlens::slurm {
 namespace {
@@ -139,14 +139,21 @@ Result<Job> JobOf(const JsonRecord& json) {
 
 }  // namespace
 
-Result<std::vector<Job>> ParseJsonJobs(std::string output) {
+Result<std::vector<Job>> ParseJsonJobs(std::string_view output) {
+  return ReadJsonJobs([&](const OutputSink& sink) { sink(output); }, 0);
+}
+
+Result<std::vector<Job>> ReadJsonJobs(const std::function<void(const OutputSink&)>& print, size_t expected) {
   std::vector<Job> jobs;
-  RETURN_IF_ERROR(ForEachRecord(std::move(output), "jobs", [&](const JsonRecord& json) -> Status {
+  jobs.reserve(expected);
+  JsonListReader reader("jobs", [&](const JsonRecord& json) -> Status {
     Result<Job> job = JobOf(json);
     if (!job) return Wrap(fmt::format("job {}", json["job_id"].Number().value_or(0)), job.error());
     jobs.push_back(*std::move(job));
     return {};
-  }));
+  });
+  print([&](std::string_view piece) { reader.Add(piece); });
+  RETURN_IF_ERROR(reader.Finish());
   return jobs;
 }
 

@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 #include "base/text.h"
 #include "slurm/gres.h"
-#include "slurm/json.h"
+#include "slurm/json_list.h"
 #include "slurm/node_instances.h"
 #include "slurm/node_state.h"
 
@@ -43,9 +43,9 @@ Result<SchedulerNode> NodeOf(const JsonRecord& json) {
 
 }  // namespace
 
-Result<std::vector<SchedulerNode>> ParseJsonNodes(std::string output) {
+Result<std::vector<SchedulerNode>> ParseJsonNodes(std::string_view output) {
   std::vector<SchedulerNode> nodes;
-  RETURN_IF_ERROR(ForEachRecord(std::move(output), "nodes", [&](const JsonRecord& json) -> Status {
+  RETURN_IF_ERROR(ForEachRecord(output, "nodes", [&](const JsonRecord& json) -> Status {
     ASSIGN_OR_RETURN(SchedulerNode node, NodeOf(json));
     nodes.push_back(std::move(node));
     return {};
@@ -53,9 +53,9 @@ Result<std::vector<SchedulerNode>> ParseJsonNodes(std::string output) {
   return nodes;
 }
 
-Result<std::vector<NodeStanding>> ParseJsonStandings(std::string output) {
+Result<std::vector<NodeStanding>> ParseJsonStandings(std::string_view output) {
   std::vector<NodeStanding> standings;
-  RETURN_IF_ERROR(ForEachRecord(std::move(output), "nodes", [&](const JsonRecord& json) -> Status {
+  RETURN_IF_ERROR(ForEachRecord(output, "nodes", [&](const JsonRecord& json) -> Status {
     NodeStanding& standing = standings.emplace_back();
     ASSIGN_OR_RETURN(standing.node, NodeOf(json));
     standing.last_busy = json["last_busy"].Timestamp();
