@@ -195,6 +195,8 @@ void ApplyQueueRecord(std::vector<Run>& runs, const Job& record, Look look) {
   NumberAttempts(runs);
 }
 
+bool AccruesTime(const Job& record) { return record.state == kSuspendedState; }
+
 void ApplyAbsence(std::vector<Run>& runs, Look look) {
   for (Run& run : runs) {
     if (!run.job.end) EndByEstimate(run, kUnknownState, look.previous);

@@ -21,6 +21,10 @@ struct Look {
 // The queue has this record for the id, which is all that the id is doing now.
 void ApplyQueueRecord(std::vector<Run>& runs, const Job& record, Look look);
 
+// Whether the record adds to its run at every look. Any other that has once left the runs as they were does
+// so at any later look too.
+bool AccruesTime(const Job& record);
+
 // The queue has no record for the id.
 void ApplyAbsence(std::vector<Run>& runs, Look look);
 

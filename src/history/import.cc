@@ -9,6 +9,7 @@
 #include "history/import_survey.h"
 #include "history/node_directory.h"
 #include "history/recorder.h"
+#include "history/settled_jobs.h"
 #include "slurm/ids.h"
 #include "store/ledger/clue_table.h"
 #include "store/ledger/node_table.h"
@@ -128,6 +129,7 @@ Result<ImportOutcome> Import(ImportBatch batch, std::string_view cluster, Ledger
   SortOutClusters(batch.jobs, outcome);
   ASSIGN_OR_RETURN(Groups groups, Prepare(std::move(batch.jobs), ledger, series, now));
   RETURN_IF_ERROR(ledger.Write([&](Database& database) -> Status {
+    if (!groups.empty()) RETURN_IF_ERROR(UnsettleJobs(database));
     for (auto& [key, group] : groups)
       RETURN_IF_ERROR(SaveGroup(database, group, batch.zone_assumed, now, outcome.runs));
     RETURN_IF_ERROR(SettleNodeClocks(database, batch.clues));

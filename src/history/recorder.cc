@@ -18,10 +18,10 @@ namespace {
 
 constexpr std::string_view kQueueTimeFact = "queue_time";
 
-// Saves the runs of a job id that `change` alters. Sets `incomplete` if one has an estimated end, or follows
-// an attempt that we have not seen.
-Status ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
-                  const std::function<void(std::vector<Run>&)>& change) {
+// Saves the runs of a job id that `change` alters, and returns whether there were any. Sets `incomplete` if
+// one has an estimated end, or follows an attempt that we have not seen.
+Result<bool> ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
+                        const std::function<void(std::vector<Run>&)>& change) {
   ASSIGN_OR_RETURN(const std::vector<Run> before, LoadRunsOfJob(database, job_id));
   std::vector<Run> after = before;
   change(after);
@@ -30,7 +30,7 @@ Status ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
     incomplete |= after[i].end_estimated || after[i].attempt > std::ssize(after);
     RETURN_IF_ERROR(SaveRun(database, after[i]));
   }
-  return {};
+  return before != after;
 }
 
 // Ends the open runs but for these, also those of another scheduler that the ledger was kept for.
@@ -56,25 +56,37 @@ Status FinishLook(Database& database, std::span<const SchedulerNode> nodes, Look
 }  // namespace
 
 Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
-                         Time now) {
+                         Time now, SettledJobs& settled) {
   ASSIGN_OR_RETURN(const auto previous, LastQueueTime(database));
   const Look look{previous.value_or(now), now};
   const NodeDirectory directory(nodes);
   bool incomplete = false;
+  RETURN_IF_ERROR(settled.BeginLook(database));
 
-  std::unordered_set<std::string_view> listed;
+  std::unordered_set<std::string_view> listed(jobs.size());
   for (const Job& job : jobs) {
     listed.insert(job.job_id);
+    Job record = directory.Complete(job);
+    if (settled.Contains(record)) continue;
     if (job.end) RETURN_IF_ERROR(TellRawId(database, job));
-    RETURN_IF_ERROR(ChangeRuns(database, job.job_id, incomplete, [&](std::vector<Run>& runs) {
-      ApplyQueueRecord(runs, directory.Complete(job), look);
-    }));
+    ASSIGN_OR_RETURN(const bool changed,
+                     ChangeRuns(database, job.job_id, incomplete,
+                                [&](std::vector<Run>& runs) { ApplyQueueRecord(runs, record, look); }));
+    settled.Forget(job.job_id);
+    if (!changed && !AccruesTime(record)) settled.Add(std::move(record));
   }
+  settled.KeepOnly(listed);
   RETURN_IF_ERROR(EndUnlisted(database, listed, look, incomplete));
   ASSIGN_OR_RETURN(const auto kubernetes, GetFact(database, kKubernetesFact));
   if (kubernetes == 1) RETURN_IF_ERROR(SetFact(database, kKubernetesFact, 0));
   RETURN_IF_ERROR(FinishLook(database, nodes, look));
   return incomplete;
+}
+
+Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
+                         Time now) {
+  SettledJobs none;
+  return RecordQueue(database, jobs, nodes, now, none);
 }
 
 Status RecordWorkloads(Database& database, std::span<const Workload* const> changed,
@@ -101,10 +113,11 @@ Status RecordWorkloads(Database& database, std::span<const Workload* const> chan
 }
 
 Status RecordAccounting(Database& database, std::span<const Job> finished,
-                        std::span<const SchedulerNode> nodes) {
+                        std::span<const SchedulerNode> nodes, SettledJobs& settled) {
   const NodeDirectory directory(nodes);
   bool incomplete = false;
   for (const Job& job : finished) {
+    settled.Forget(job.job_id);
     RETURN_IF_ERROR(TellRawId(database, job));
     RETURN_IF_ERROR(ChangeRuns(database, job.job_id, incomplete, [&](std::vector<Run>& runs) {
       ApplyAccountingRecord(runs, directory.Complete(job));

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 
+#include "history/settled_jobs.h"
 #include "model/job.h"
 #include "model/node.h"
 #include "model/workload.h"
@@ -13,11 +14,14 @@ namespace fleetlens {
 
 // Both lists are whole, from a look at the scheduler that succeeded: a job that is absent has ended.
 // Returns whether accounting could tell more: a run was ended by estimate, or an attempt was missed.
+// `settled` only saves work, for a caller that keeps it from one look to the next.
+Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
+                         Time now, SettledJobs& settled);
 Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::span<const SchedulerNode> nodes,
                          Time now);
 
 Status RecordAccounting(Database& database, std::span<const Job> finished,
-                        std::span<const SchedulerNode> nodes);
+                        std::span<const SchedulerNode> nodes, SettledJobs& settled);
 
 // The same for Kubernetes, where `changed` are the workloads that have something new, and those with an open
 // run of which nothing is left.

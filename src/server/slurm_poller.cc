@@ -119,7 +119,7 @@ Result<std::vector<Job>> SlurmPoller::PollQueue(Time now, const std::stop_token&
   ASSIGN_OR_RETURN(std::vector<Job> jobs, client_->ListJobs(stop));
   for (Job& job : jobs) job.cluster = settings_.name;
   RETURN_IF_ERROR(ledger_.Write([&](Database& database) -> Status {
-    ASSIGN_OR_RETURN(const bool estimated, RecordQueue(database, jobs, nodes_, now));
+    ASSIGN_OR_RETURN(const bool estimated, RecordQueue(database, jobs, nodes_, now, settled_));
     RETURN_IF_ERROR(instances_.Record(database, SightingsOf(nodes_, now), now));
     RETURN_IF_ERROR(SaveQueueFigures(database, now, QueueFigures(jobs, nodes_)));
     if (estimated) accounting_eager_until_ = now + kAccountingEagerness;
@@ -161,7 +161,7 @@ Status SlurmPoller::CatchUp(Time now, const std::stop_token& stop) {
   // A slurmdbd that has just come back is still being sent what it missed, so that time is read twice.
   const bool read_again = std::exchange(accounting_failed_, false);
   RETURN_IF_ERROR(ledger_.Write([&](Database& database) -> Status {
-    RETURN_IF_ERROR(RecordAccounting(database, *jobs, nodes_));
+    RETURN_IF_ERROR(RecordAccounting(database, *jobs, nodes_, settled_));
     return read_again ? Status() : SetFact(database, kAccountingTimeFact, UnixMillis(span.to));
   }));
   if (!read_again) accounting_due_ = span.to < now ? now : now + kAccountingPeriod;

@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "history/roster.h"
+#include "history/settled_jobs.h"
 #include "server/scheduler.h"
 #include "slurm/client.h"
 #include "store/ledger/ledger.h"
@@ -43,6 +44,7 @@ class SlurmPoller final : public Scheduler {
   slurm::ClusterSettings settings_;
   std::vector<SchedulerNode> nodes_;
   Roster instances_;
+  SettledJobs settled_;
   Time settings_due_;
   Time diagnostics_due_;
   Time accounting_due_;
