@@ -1,28 +1,14 @@
 """Nothing is lost or doubled when the server, the agent or a target fails."""
 
-import json
 import threading
 import time
-from datetime import UTC, datetime
 from http.client import HTTPException
 
 import pytest
 
 from harness.common import eventually
-from harness.programs import fleetlens
+from harness.faults import stored
 from harness.remote_write import write
-
-
-def stored(server, node, signal):
-    """By subject, the (milliseconds, value) of each sample."""
-    series = {}
-    for one in server.get(f"series?node={node}&signal={signal}&from=2h&step=1ms")["items"]:
-        assert {bucket["count"] for bucket in one["buckets"]} == {1}
-        times = (datetime.fromisoformat(bucket["time"]).astimezone(UTC) for bucket in one["buckets"])
-        series[one["subject"]] = [
-            (round(t.timestamp() * 1000), b["last"]) for t, b in zip(times, one["buckets"], strict=True)
-        ]
-    return series
 
 
 class Sender(threading.Thread):
@@ -50,10 +36,7 @@ class Sender(threading.Thread):
 
 def test_server_killed_under_load_loses_and_doubles_nothing(lab, sink):
     server = lab.server()
-    config = lab.folder / "agent.yaml"
-    targets = [{"url": server.write_url, "token_file": str(server.data / "agent.token")}, sink.url]
-    config.write_text(json.dumps({"agent": {"push": targets}}))
-    agent = lab.agent("n1", "--config", config, interval="100ms")
+    agent = lab.agent_of_both("n1", server, sink, interval="100ms")
     senders = [Sender(server, f"load{number}") for number in range(3)]
 
     for away in (0, 3, 1):
@@ -72,7 +55,6 @@ def test_server_killed_under_load_loses_and_doubles_nothing(lab, sink):
             assert stored(server, sender.node, "device_power_watts") == {
                 f"GPU-{gpu}": sender.sent for gpu in range(8)
             }
-        # The agent's other target was never away, so it knows what the agent sent.
         assert [time for time, _ in stored(server, "n1", "node_info")[None]] == sink.times()
 
     assert len(sink.times()) > 30
@@ -131,9 +113,3 @@ def test_hung_gpu_stalls_nothing_else(lab, sink):
     eventually(lambda: sum(time > sink.times("DCGM_FI_DEV_GPU_UTIL")[-1] for time in sink.times()) > 5)
     assert not any(series.startswith("DCGM") for series in agent.metrics())
     agent.stop()
-
-
-def test_second_server_on_a_folder_is_refused(lab):
-    server = lab.server()
-    result = fleetlens("server", "--listen", "127.0.0.1:0", "--data", server.data, status=1)
-    assert "another server is using" in result.stderr

@@ -9,3 +9,12 @@ add_dependencies(tests fake_nvml)
 add_executable(nvml_helper EXCLUDE_FROM_ALL nvml_helper.cc)
 target_link_libraries(nvml_helper PRIVATE fleetlens_collect)
 add_dependencies(tests nvml_helper)
+
+# For LD_PRELOAD. They are called before a sanitizer's runtime is ready.
+foreach(library kill_at_operation shifted_clock)
+  add_library(${library} MODULE EXCLUDE_FROM_ALL ${library}.cc)
+  target_compile_options(${library} PRIVATE -fno-sanitize=all)
+  target_link_options(${library} PRIVATE -fno-sanitize=all)
+  add_dependencies(tests ${library})
+endforeach()
+target_link_libraries(kill_at_operation PRIVATE SQLite::SQLite3 ${CMAKE_DL_LIBS})

@@ -45,9 +45,14 @@ class Daemon:
         self.ready = ready
         self.process = None
 
-    def start(self):
+    def launch(self, **env):
+        """Does not wait for it."""
+        env = self.env | {name: str(value) for name, value in env.items()}
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(self.command, env=self.env, stdout=log, stderr=log)
+            self.process = subprocess.Popen(self.command, env=env, stdout=log, stderr=log)
+
+    def start(self):
+        self.launch()
         eventually(
             lambda: self.process.poll() is not None or http(self.url + self.ready, tls=self.tls)[0] == 200
         )
@@ -170,8 +175,7 @@ class Lab:
             f"127.0.0.1:{port}",
             "--data",
             data,
-            "--interval",
-            "1s",
+            *([] if "--interval" in flags else ["--interval", "1s"]),
             *flags,
         ]
         if command == "up":
@@ -187,6 +191,13 @@ class Lab:
         if server:
             words += ["--push", server.write_url, "--token-file", server.data / "agent.token"]
         return self.add(Daemon(words, port, self.path("log"), env, tls=tls))
+
+    def agent_of_both(self, node, server, sink, *flags, **options):
+        """The sink is never away, so it knows what the agent has sent."""
+        config = self.path("agent.yaml")
+        targets = [{"url": server.write_url, "token_file": str(server.data / "agent.token")}, sink.url]
+        config.write_text(json.dumps({"agent": {"push": targets}}))
+        return self.agent(node, "--config", config, *flags, **options)
 
     def gpus(self, node):
         return FakeGpus(self.folder / f"gpus-{node}.json", node)
