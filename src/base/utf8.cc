@@ -5,6 +5,7 @@
 #include <array>
 #include <clocale>
 #include <cstdint>
+#include <cstring>
 #include <cwchar>
 
 namespace fleetlens {
@@ -80,6 +81,10 @@ size_t Width(char32_t code) {
 }  // namespace
 
 bool IsValidUtf8(std::string_view text) {
+  for (uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if ((word & 0x8080808080808080U) != 0) break;  // Not all ASCII.
+  }
   while (!text.empty()) {
     if (static_cast<uint8_t>(text.front()) < 0x80) {
       text.remove_prefix(1);

@@ -48,8 +48,8 @@ Status RunUntilStopped(Program program, Config config) {
   }
   if (program != Program::kServer) {
     ASSIGN_OR_RETURN(agent, Agent::Start(config.agent));
-    ReleaseStartUpPages();
   }
+  ReleaseStartUpPages();
   WaitForStopSignal();
   LogInfo("stopping");
   return {};

@@ -170,17 +170,6 @@ std::vector<SignalRow> MakeTable() {
   // clang-format on
 }
 
-template <typename Key>
-const SignalRow* FindBy(Key SignalRow::* member, Key key) {
-  static const auto kIndex = [member] {
-    std::unordered_map<Key, const SignalRow*> index;
-    for (const SignalRow& row : SignalTable()) index.emplace(row.*member, &row);
-    return index;
-  }();
-  const auto found = kIndex.find(key);
-  return found == kIndex.end() ? nullptr : found->second;
-}
-
 }  // namespace
 
 std::optional<int64_t> SignalRow::Encode(double value) const {
@@ -201,8 +190,24 @@ std::span<const SignalRow> SignalTable() {
   return kTable;
 }
 
-const SignalRow* FindSignalRow(std::string_view metric) { return FindBy(&SignalRow::metric, metric); }
-const SignalRow* FindSignalRow(uint16_t id) { return FindBy(&SignalRow::id, id); }
+const SignalRow* FindSignalRow(std::string_view metric) {
+  static const auto kByMetric = [] {
+    std::unordered_map<std::string_view, const SignalRow*> rows;
+    for (const SignalRow& row : SignalTable()) rows.emplace(row.metric, &row);
+    return rows;
+  }();
+  const auto found = kByMetric.find(metric);
+  return found == kByMetric.end() ? nullptr : found->second;
+}
+
+const SignalRow* FindSignalRow(uint16_t id) {
+  static const auto kById = [] {
+    std::vector<const SignalRow*> rows(std::ranges::max(SignalTable(), {}, &SignalRow::id).id + 1);
+    for (const SignalRow& row : SignalTable()) rows[row.id] = &row;
+    return rows;
+  }();
+  return id < kById.size() ? kById[id] : nullptr;
+}
 
 bool IsAgentSignal(std::string_view metric) {
   const SignalRow* row = FindSignalRow(metric);

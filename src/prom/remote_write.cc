@@ -29,6 +29,7 @@ constexpr uint32_t kSampleTime = 2;
 
 constexpr uint64_t kStaleMarker = 0x7ff0000000000002;
 constexpr size_t kMostLabels = 256;
+constexpr size_t kMostFields = 1'000'000;  // Of a series. Two bytes of a request can be 16 in memory.
 
 constexpr uint32_t Nested(uint32_t field) { return tag_and_type(field, pbf_wire_type::length_delimited); }
 
@@ -57,8 +58,7 @@ std::string_view ReadText(pbf_reader& message) {
   return {view.data(), view.size()};
 }
 
-Label DecodeLabel(pbf_reader message) {
-  Label label;
+void DecodeLabel(pbf_reader message, Label& label) {
   while (message.next()) {
     switch (message.tag_and_type()) {
       case Nested(kLabelName): label.name = ReadText(message); break;
@@ -66,7 +66,6 @@ Label DecodeLabel(pbf_reader message) {
       default: message.skip();
     }
   }
-  return label;
 }
 
 TimedValue DecodeSample(pbf_reader message) {
@@ -88,11 +87,13 @@ Status DecodeFields(pbf_reader message, WrittenSeries& series) {
   series.samples.clear();
   series.exemplars.clear();
   series.histograms.clear();
-  while (message.next()) {
+  for (size_t fields = 0; message.next(); ++fields) {
+    if (fields == kMostFields)
+      return Invalid("a series has over {} samples; send fewer at once", kMostFields);
     switch (message.tag_and_type()) {
       case Nested(kSeriesLabel):
         if (series.labels.size() == kMostLabels) return Invalid("a series has over {} labels", kMostLabels);
-        series.labels.push_back(DecodeLabel(message.get_message()));
+        DecodeLabel(message.get_message(), series.labels.emplace_back());
         break;
       case Nested(kSeriesSample): series.samples.push_back(DecodeSample(message.get_message())); break;
       case Nested(kSeriesExemplar): series.exemplars.push_back(ReadText(message)); break;
@@ -230,8 +231,9 @@ std::string_view EncodedLabels(std::string_view series) {
 
 std::string_view MetricNameOf(std::string_view series) {
   for (pbf_reader fields = ReaderOf(series); fields.next(kSeriesLabel);) {
-    if (const Label label = DecodeLabel(fields.get_message()); label.name == kMetricNameLabel)
-      return label.value;
+    Label label;
+    DecodeLabel(fields.get_message(), label);
+    if (label.name == kMetricNameLabel) return label.value;
   }
   return {};
 }

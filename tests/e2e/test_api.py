@@ -67,6 +67,7 @@ def test_bad_samples_are_dropped_and_counted_but_do_not_fail_their_batch(server)
     [one] = server.get(f"series?node=n1&from=26h&to={later}")["items"]
     assert [(bucket["count"], bucket["max"]) for bucket in one["buckets"]] == [(1, 0.4)]
     expected = {"kept": 2, "ignored": 1, "bad_labels": 1, "out_of_range": 1, "too_late": 1, "too_early": 1}
+    expected["over_limit"] = 0
     assert server.get("status")["samples"] == expected
     assert server.metrics()['fleetlens_received_samples_total{outcome="too_late"}'] == 1
 

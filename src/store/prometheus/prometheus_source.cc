@@ -101,7 +101,7 @@ void PrometheusSource::Remember(ParsedWrite write) {
     // Several series can make one column, as when a label changes.
     std::ranges::stable_sort(batch.samples, {}, &NodeBatch::Sample::time);
     const std::lock_guard lock(mutex_);
-    const TimeSpan added = recent_.AppendNewer(batch);
+    const TimeSpan added = recent_.AppendNewer(batch).span;
     if (added.to > unread_.from) NoteChange(batch.node, {std::max(added.from, unread_.from), added.to});
   }
 }

@@ -6,6 +6,7 @@ namespace fleetlens {
 
 std::string EncodeBatches(std::span<const NodeBatch> batches) {
   std::string record;
+  if (batches.size() == 1) record.reserve(64 * batches[0].keys.size() + 8 * batches[0].samples.size());
   for (const NodeBatch& batch : batches) {
     PutString(record, batch.node);
     PutUnsigned(record, batch.keys.size());

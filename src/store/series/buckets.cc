@@ -1,6 +1,7 @@
 #include "store/series/buckets.h"
 
 #include <algorithm>
+#include <bitset>
 #include <map>
 #include <set>
 
@@ -12,11 +13,6 @@ namespace fleetlens {
 namespace {
 
 constexpr std::string_view kSeparator(&kKeySeparator, 1);
-
-template <typename Range, typename T>
-bool IsEmptyOrHas(const Range& range, const T& value) {
-  return range.empty() || std::ranges::find(range, value) != range.end();
-}
 
 std::vector<Bucket> ToBuckets(const SignalRow& row, const std::vector<Point>& points,
                               const SeriesQuery& query) {
@@ -67,11 +63,14 @@ void AddUpParts(Columns& columns) {
 }  // namespace
 
 ColumnFilter FilterFor(const SeriesQuery& query) {
-  return [&query](uint16_t id, std::string_view key) {
+  std::bitset<256> wanted;
+  for (const Signal signal : query.signals) wanted.set(std::to_underlying(signal));
+  if (query.signals.empty()) wanted.set();
+  return [&query, wanted](uint16_t id, std::string_view key) {
     const SignalRow* row = FindSignalRow(id);
-    if (row == nullptr || !IsEmptyOrHas(query.signals, row->signal)) return false;
-    return FindSignal(row->signal)->subject != Subject::kJob ||
-           IsEmptyOrHas(query.jobs, Cut(key, kSeparator).first);
+    if (row == nullptr || !wanted[std::to_underlying(row->signal)]) return false;
+    return query.jobs.empty() || FindSignal(row->signal)->subject != Subject::kJob ||
+           std::ranges::count(query.jobs, Cut(key, kSeparator).first) > 0;
   };
 }
 

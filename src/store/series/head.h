@@ -7,17 +7,27 @@
 
 #include "store/series/batch.h"
 #include "store/series/chunk.h"
+#include "store/series/head_column.h"
 
 namespace fleetlens {
 
-// The samples that are not in chunks yet, in memory at a few bytes each. It takes them in any order and
+// The samples that are not in chunks yet, in memory at about a byte each. It takes them in any order and
 // keeps duplicates: appending stays cheap, and readers sort. Not thread-safe.
 class Head {
  public:
-  void Append(const NodeBatch& batch) { Add(batch, /*only_newer=*/false); }
+  // Beyond these, new series are dropped. A node of 192 CPUs has about 1,200 with the stock exporters.
+  static constexpr size_t kMostSeries = 50'000;  // Of one node.
+  static constexpr size_t kMostNodes = 100'000;
 
-  // Leaves out the samples that are not after the last of their series. Returns a span that holds the rest.
-  TimeSpan AppendNewer(const NodeBatch& batch) { return Add(batch, /*only_newer=*/true); }
+  struct Added {
+    TimeSpan span;        // Holds the samples that were taken. Empty if none was.
+    int64_t dropped = 0;  // For those limits.
+  };
+
+  Added Append(const NodeBatch& batch) { return Add(batch, /*only_newer=*/false); }
+
+  // Leaves out the samples that are not after the last of their series.
+  Added AppendNewer(const NodeBatch& batch) { return Add(batch, /*only_newer=*/true); }
 
   // Frees what is older. It is for a head that has had only AppendNewer.
   void ForgetBefore(Time time);
@@ -35,23 +45,17 @@ class Head {
   int64_t bytes() const { return bytes_; }
 
  private:
-  struct Column {
-    uint16_t row = 0;
-    bool in_order = true;
-    Point last;
-    Duration last_step{};
-    std::string changes;  // For each point, the change of step and of value.
-
-    // Visits the points from the newest back to `earliest`, and returns the bytes of those that are left.
-    template <typename Visit>
-    size_t WalkBack(Time earliest, Visit visit) const;
+  struct Node {
+    std::unordered_map<std::string, std::vector<HeadColumn>> by_key;
+    size_t series = 0;
   };
 
-  using ColumnsByKey = std::unordered_map<std::string, std::vector<Column>>;
+  Added Add(const NodeBatch& batch, bool only_newer);
 
-  TimeSpan Add(const NodeBatch& batch, bool only_newer);
+  // Null if it is new and there is no room. `of_key` remembers the key's columns for the next call.
+  HeadColumn* FindOrMake(Node& node, const std::string& key, uint16_t row, std::vector<HeadColumn>*& of_key);
 
-  std::unordered_map<std::string, ColumnsByKey> nodes_;
+  std::unordered_map<std::string, Node> nodes_;
   Time horizon_ = Time::min();
   int64_t bytes_ = 0;
 };

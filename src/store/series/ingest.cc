@@ -1,8 +1,8 @@
 #include "store/series/ingest.h"
 
 #include <algorithm>
-
 #include <cmath>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -14,6 +14,10 @@ namespace {
 
 constexpr size_t kLongestNodeName = 253;
 constexpr size_t kLongestKey = 4096;
+
+// About what a node of 8 GPUs sends at once.
+constexpr size_t kKeysOfAgent = 48;
+constexpr size_t kSeriesOfAgent = 192;
 
 // "n1.cluster.local:9100" gives "n1", "10.0.0.7:9100" gives "10.0.0.7", "[fd00::7]:9100" gives "fd00::7".
 std::string_view HostOf(std::string_view target) {
@@ -37,16 +41,20 @@ bool MayBeNameless(Signal signal) {
 
 // False if the labels do not name the row's subject, or cannot be stored.
 bool MakeKey(const SignalRow& row, const WrittenSeries& series, std::string& key) {
-  key.clear();
+  key = row.subject_prefix;
   for (const std::string_view label : row.subject_labels) {
     const std::string_view value = series.Find(label);
-    if (value.empty() && key.empty() && !MayBeNameless(row.signal)) return false;
-    if (!value.empty() && !key.empty()) key += '/';
+    const bool first = key.size() == row.subject_prefix.size();
+    if (value.empty() && first && !MayBeNameless(row.signal)) return false;
+    if (!value.empty() && !first) key += '/';
     key += value;
   }
-  key.insert(0, row.subject_prefix);
-  for (const std::string_view label : row.detail_labels) (key += kKeySeparator) += series.Find(label);
-  if (std::ranges::count(key, kKeySeparator) != std::ssize(row.detail_labels)) return false;
+  if (key.contains(kKeySeparator)) return false;
+  for (const std::string_view label : row.detail_labels) {
+    const std::string_view value = series.Find(label);
+    if (value.contains(kKeySeparator)) return false;
+    (key += kKeySeparator) += value;
+  }
   while (key.ends_with(kKeySeparator)) key.pop_back();
   return key.size() <= kLongestKey && IsValidUtf8(key);
 }
@@ -112,16 +120,32 @@ void BatchBuilder::Add(const WrittenSeries& series) {
   }
 }
 
+std::string_view BatchBuilder::CopyToArena(std::string_view text) {
+  auto* const bytes = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
+  return {bytes, text.copy(bytes, text.size())};
+}
+
 void BatchBuilder::Keep(std::string_view node, NodeBatch::Sample sample) {
   std::vector<NodeBatch>& batches = write_.batches;
   if (current_ == nullptr || batches[current_->batch].node != node) {
-    const auto [entry, added] = nodes_.try_emplace(std::string(node), NodeIndex{.batch = batches.size()});
-    if (added) batches.push_back({.node = entry->first});
+    auto entry = nodes_.find(node);
+    if (entry == nodes_.end()) {
+      entry = nodes_.emplace(CopyToArena(node), NodeIndex{batches.size(), KeyNumbers(&arena_)}).first;
+      batches.push_back({.node = std::string(node)});
+      if (batches.size() == 1) {
+        entry->second.keys.reserve(kKeysOfAgent);
+        batches.front().keys.reserve(kKeysOfAgent);
+        batches.front().samples.reserve(kSeriesOfAgent);
+      }
+    }
     current_ = &entry->second;
   }
   NodeBatch& batch = batches[current_->batch];
-  const auto [entry, added] = current_->keys.try_emplace(key_, static_cast<uint32_t>(batch.keys.size()));
-  if (added) batch.keys.push_back(key_);
+  auto entry = current_->keys.find(key_);
+  if (entry == current_->keys.end()) {
+    entry = current_->keys.emplace(CopyToArena(key_), batch.keys.size()).first;
+    batch.keys.push_back(key_);
+  }
   sample.key = entry->second;
   batch.samples.push_back(sample);
 }
@@ -133,6 +157,7 @@ SampleCounts& SampleCounts::operator+=(const SampleCounts& other) {
   out_of_range += other.out_of_range;
   too_late += other.too_late;
   too_early += other.too_early;
+  over_limit += other.over_limit;
   return *this;
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory_resource>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -31,6 +32,7 @@ struct SampleCounts {
   int64_t out_of_range = 0;
   int64_t too_late = 0;
   int64_t too_early = 0;
+  int64_t over_limit = 0;  // Of series or nodes, in the store.
 
   SampleCounts& operator+=(const SampleCounts& other);
 };
@@ -54,16 +56,20 @@ class BatchBuilder {
   ParsedWrite Finish() && { return std::move(write_); }
 
  private:
+  using KeyNumbers = std::pmr::unordered_map<std::string_view, uint32_t>;
   struct NodeIndex {
     size_t batch = 0;
-    std::unordered_map<std::string, uint32_t> keys;
+    KeyNumbers keys;
   };
 
   void Keep(std::string_view node, NodeBatch::Sample sample);
+  std::string_view CopyToArena(std::string_view text);
 
   TimeSpan accepted_;
   ParsedWrite write_;
-  std::unordered_map<std::string, NodeIndex> nodes_;
+  std::array<std::byte, 4096> first_block_;  // Enough for an agent's request.
+  std::pmr::monotonic_buffer_resource arena_{first_block_.data(), first_block_.size()};
+  std::pmr::unordered_map<std::string_view, NodeIndex> nodes_{&arena_};
   NodeIndex* current_ = nullptr;  // Most requests come from one node.
   std::string key_;               // Of the series at hand.
 };

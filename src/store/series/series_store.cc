@@ -54,8 +54,8 @@ Status SeriesStore::Replay(uint64_t number) {
   return {};
 }
 
-Status SeriesStore::Append(std::span<const NodeBatch> batches) {
-  if (batches.empty()) return {};
+Result<int64_t> SeriesStore::Append(std::span<const NodeBatch> batches) {
+  if (batches.empty()) return 0;
   const std::string record = EncodeBatches(batches);
   const std::lock_guard lock(mutex_);
   if (head_.bytes() > kRefusingHead) {
@@ -70,17 +70,22 @@ Status SeriesStore::Append(std::span<const NodeBatch> batches) {
   RETURN_IF_ERROR(log_->Append(record));
   log_bytes_ += std::ssize(record);
   log_unsynced_ = true;
-  Remember(batches);
-  return {};
+  return Remember(batches);
 }
 
-void SeriesStore::Remember(std::span<const NodeBatch> batches) {
+int64_t SeriesStore::Remember(std::span<const NodeBatch> batches) {
+  int64_t dropped = 0;
   for (const NodeBatch& batch : batches) {
-    if (batch.samples.empty()) continue;
-    head_.Append(batch);
-    const auto [first, last] = std::ranges::minmax(batch.samples, {}, &NodeBatch::Sample::time);
-    NoteChange(batch.node, {first.time, last.time + 1ms});
+    const Head::Added added = head_.Append(batch);
+    if (added.span.from < added.span.to) NoteChange(batch.node, added.span);
+    dropped += added.dropped;
+    if (added.dropped == 0 || std::exchange(warned_of_limits_, true)) continue;
+    LogWarning(
+        "dropping new series of node '{}': a node may have {}, and a server {} nodes; look for a label that "
+        "keeps changing",
+        batch.node, Head::kMostSeries, Head::kMostNodes);
   }
+  return dropped;
 }
 
 Status SeriesStore::Sync() {
@@ -127,6 +132,7 @@ Status SeriesStore::Freeze(Time now) {
   frozen_ = std::make_shared<const Head>(std::exchange(head_, {}));
   frozen_logs_end_ = next_log_number_;
   head_started_ = now;
+  warned_of_limits_ = false;
   log_bytes_ = 0;
   const std::shared_ptr<const RecordWriter> log = std::exchange(log_, nullptr);
   lock.unlock();

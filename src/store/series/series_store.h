@@ -34,7 +34,8 @@ class SeriesStore final : public SeriesFeed {
   static Result<std::unique_ptr<SeriesStore>> Open(const std::string& folder, Time now);
 
   // On success the samples survive the death of the process, and after the next Sync a loss of power.
-  Status Append(std::span<const NodeBatch> batches);
+  // Returns how many it dropped instead, for the head's limits.
+  Result<int64_t> Append(std::span<const NodeBatch> batches);
   Status Sync();
 
   Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const override;
@@ -52,7 +53,7 @@ class SeriesStore final : public SeriesFeed {
  private:
   SeriesStore(const std::string& folder, Time now);
   Status Replay(uint64_t number);
-  void Remember(std::span<const NodeBatch> batches);
+  int64_t Remember(std::span<const NodeBatch> batches);  // As Append.
   Status Freeze(Time now);
   std::shared_ptr<const Head> TakeWritten();  // With the mutex held. Free the head without it.
 
@@ -66,6 +67,7 @@ class SeriesStore final : public SeriesFeed {
   bool log_unsynced_ = false;
   Head head_;
   Time head_started_;
+  bool warned_of_limits_ = false;       // Of this head.
   std::shared_ptr<const Head> frozen_;  // The head before this one, while it is being written.
   uint64_t frozen_logs_end_ = 0;        // The logs with lower numbers hold only what it does.
   // The head that was written last stays for a while, so that reads of the last minutes never decode chunks.
