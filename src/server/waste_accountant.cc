@@ -152,7 +152,7 @@ Status WasteAccountant::StartSweep(Time now) {
 // Returns the work that it did. A node that cannot be worked out stays stale, and does not hold up the
 // others.
 Result<int64_t> WasteAccountant::WorkOnQueue(const Limits& limits, int64_t most_work) {
-  // Loaded once, for its aliases. It is asked only within later reads, which have the same connection.
+  // Loaded once, for its aliases. It is asked only within later reads of this thread, on the same connection.
   ASSIGN_OR_RETURN(const LedgerClues clues, ledger_.Read(LedgerClues::Load));
   std::vector<Turn> turns;
   Status trouble;

@@ -10,6 +10,8 @@
 namespace fleetlens {
 namespace {
 
+constexpr int64_t kManyRuns = 5000;  // Fewer are sorted in a few milliseconds.
+
 struct SortKey {
   std::string_view name;
   std::string_view expression;  // A number. ?1 is the present time.
@@ -113,8 +115,58 @@ void AddFilters(const RunSearch& search, Conditions& where) {
     for (const FindingKind kind : search.findings) kinds |= uint64_t{1} << std::to_underlying(kind);
     where.Add(fmt::format("id IN (SELECT run_id FROM findings WHERE (1 << kind) & {})", where.Bind(kinds)));
   }
-  if (search.since) where.Add("end_time IS NULL OR end_time >= " + where.Bind(*search.since));
+  // As the index has it.
+  if (search.since) where.Add("coalesce(end_time, 9223372036854775807) >= " + where.Bind(*search.since));
   if (search.until) where.Add("listed_time < " + where.Bind(*search.until));
+}
+
+// An index, and the part of a search that it answers.
+struct Lead {
+  std::string_view index;
+  RunSearch part;
+  bool in_time_order = false;
+};
+
+std::vector<Lead> LeadsOf(const RunSearch& search) {
+  std::vector<Lead> leads;
+  if (!search.users.empty())
+    leads.push_back({"runs_by_user", {.users = search.users}, search.users.size() == 1});
+  if (search.since) leads.push_back({"runs_by_end", {.since = search.since}});
+  if (!search.accounts.empty())
+    leads.push_back({"runs_by_account", {.accounts = search.accounts}, search.accounts.size() == 1});
+  if (!search.states.empty())
+    leads.push_back({"runs_by_state", {.states = search.states}, search.states.size() == 1});
+  return leads;
+}
+
+// Up to kManyRuns.
+Result<int64_t> CountAlong(Database& database, const Lead& lead, Time now) {
+  Conditions where(now);
+  AddFilters(lead.part, where);
+  const std::string sql =
+      fmt::format("SELECT count(*) FROM (SELECT 1 FROM runs INDEXED BY {} WHERE {} LIMIT {})", lead.index,
+                  where.sql(), kManyRuns);
+  ASSIGN_OR_RETURN(const auto counts, Select<int64_t>(database, sql, where.parameters()));
+  return counts.front();
+}
+
+// What follows FROM. SQLite cannot know that few runs are PENDING and most COMPLETED, so we look. Where every
+// filter passes many, a page `by_time` is soonest filled by going through the runs in that order.
+Result<std::string> ChooseSource(Database& database, const RunSearch& search, bool by_time, Time now) {
+  if (!search.nodes.empty() || !search.findings.empty()) return "runs NOT INDEXED";  // Those give ids.
+  const std::vector<Lead> leads = LeadsOf(search);
+  if (leads.empty()) return "runs";
+  const auto ordered = std::ranges::find_if(leads, &Lead::in_time_order);
+  std::string_view index = leads.front().index;
+  if (by_time) index = ordered == leads.end() ? "runs_by_time" : ordered->index;
+  int64_t fewest = kManyRuns;
+  for (const Lead& lead : leads) {
+    ASSIGN_OR_RETURN(const int64_t count, CountAlong(database, lead, now));
+    if (count >= fewest) continue;
+    fewest = count;
+    index = lead.index;
+  }
+  return fmt::format("runs INDEXED BY {}", index);
 }
 
 }  // namespace
@@ -132,9 +184,10 @@ Result<RunPage> SearchRuns(Database& database, const RunSearch& search, Time now
     return Invalid("sort: there is no key '{}'; {}", search.sort, Suggest(search.sort, RunSortKeys()));
   }
   // The default order is never null, and is left bare for its index.
-  const std::string value = key == kSortKeys.begin() ? std::string(key->expression)
-                                                     : fmt::format("coalesce({}, {})", key->expression,
-                                                                   search.descending ? "-1e30" : "1e30");
+  const bool by_time = key == kSortKeys.begin();
+  const std::string value =
+      by_time ? std::string(key->expression)
+              : fmt::format("coalesce({}, {})", key->expression, search.descending ? "-1e30" : "1e30");
   Cursor cursor{.now = now};
   if (!search.cursor.empty()) {
     ASSIGN_OR_RETURN(cursor, ParseCursor(search.cursor));
@@ -146,10 +199,11 @@ Result<RunPage> SearchRuns(Database& database, const RunSearch& search, Time now
     where.Add(fmt::format("({}, id) {} ({}, {})", value, search.descending ? '<' : '>', after,
                           where.Bind(cursor.id)));
   }
+  ASSIGN_OR_RETURN(const std::string source, ChooseSource(database, search, by_time, now));
   const std::string sql = fmt::format(
       "SELECT {0}, id, coverage, cpu_efficiency, memory_peak_bytes, accelerators, accelerator_utilization "
-      "FROM runs WHERE {1} ORDER BY {0} {2}, id {2} LIMIT {3}",
-      value, where.sql(), search.descending ? "DESC" : "ASC", where.Bind(search.limit + 1));
+      "FROM {1} WHERE {2} ORDER BY {0} {3}, id {3} LIMIT {4}",
+      value, source, where.sql(), search.descending ? "DESC" : "ASC", where.Bind(search.limit + 1));
 
   RunPage page;
   RETURN_IF_ERROR(database.Query(sql, where.parameters(), [&](SqlRow& row) {
@@ -171,9 +225,9 @@ Result<RunPage> SearchRuns(Database& database, const RunSearch& search, Time now
 Result<int64_t> CountRuns(Database& database, const RunSearch& search, Time now) {
   Conditions where(now);
   AddFilters(search, where);
-  ASSIGN_OR_RETURN(
-      const auto counts,
-      Select<int64_t>(database, "SELECT count(*) FROM runs WHERE " + where.sql(), where.parameters()));
+  ASSIGN_OR_RETURN(const std::string source, ChooseSource(database, search, /*by_time=*/false, now));
+  const std::string sql = fmt::format("SELECT count(*) FROM {} WHERE {}", source, where.sql());
+  ASSIGN_OR_RETURN(const auto counts, Select<int64_t>(database, sql, where.parameters()));
   return counts.front();
 }
 

@@ -94,6 +94,37 @@ TEST_F(RunTableTest, SearchFiltersSortsAndPages) {
   EXPECT_THAT(ErrorOf(SearchRuns(database_, {.sort = "memroy"}, At(0))), HasSubstr("'memory'"));
 }
 
+TEST_F(RunTableTest, SearchesFindTheSameWhicheverIndexTheyTake) {
+  constexpr int kRuns = 6000;  // The first three are rare in every way.
+  for (int i = 0; i < kRuns; ++i) {
+    const std::string kind = i < 3 ? "rare" : "usual";
+    Save({.job_id = std::to_string(i),
+          .user = kind,
+          .account = kind,
+          .state = kind,
+          .start = At(i),
+          .end = At(i + 1)});
+  }
+  const auto expect = [&](RunSearch search, int count, int newest) {
+    EXPECT_EQ(Must(CountRuns(database_, search, At(kRuns))), count);
+    for (const char* sort : {"start", "id"}) {
+      search.sort = sort;
+      EXPECT_EQ(Must(SearchRuns(database_, search, At(kRuns))).items.at(0).run.job.job_id,
+                std::to_string(newest));
+    }
+  };
+  for (const auto list : {&RunSearch::users, &RunSearch::accounts, &RunSearch::states}) {
+    const auto with = [&](RunSearch search, std::vector<std::string> values) {
+      search.*list = std::move(values);
+      return search;
+    };
+    expect(with({.since = At(2)}, {"rare"}), 2, 2);
+    expect(with({.until = At(kRuns - 1)}, {"usual"}), kRuns - 4, kRuns - 2);
+    expect(with({.since = At(0)}, {"rare", "usual"}), kRuns, kRuns - 1);
+    expect(with({.since = At(kRuns - 1)}, {"usual"}), 2, kRuns - 1);
+  }
+}
+
 TEST_F(RunTableTest, NewSamplesMakeOnlyTheirRunsStale) {
   const int64_t hit = Save({.start = At(10), .end = At(20), .shares = {{.node = "n1", .aliases = {"host"}}}});
   Save({.start = At(30), .end = At(40), .shares = {{.node = "host"}}});

@@ -10,14 +10,16 @@
 #include "store/ledger/migrations/6_history.h"
 #include "store/ledger/migrations/7_stock_hosts.h"
 #include "store/ledger/migrations/8_pods.h"
+#include "store/ledger/migrations/9_listings.h"
 
 namespace fleetlens {
 
 const Schema& LedgerSchema() {
   // Times are milliseconds since the epoch. To change the schema, append a script: never edit one.
   static constexpr std::array kMigrations = {
-      migrations::kRuns,  migrations::kClues,   migrations::kFindings,   migrations::kAlerts,
-      migrations::kWaste, migrations::kHistory, migrations::kStockHosts, migrations::kPods};
+      migrations::kRuns,       migrations::kClues, migrations::kFindings,
+      migrations::kAlerts,     migrations::kWaste, migrations::kHistory,
+      migrations::kStockHosts, migrations::kPods,  migrations::kListings};
   static constexpr Schema kSchema{.application_id = 0x464c4c47, .migrations = kMigrations};  // "FLLG"
   return kSchema;
 }
