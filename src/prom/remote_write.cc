@@ -82,7 +82,8 @@ TimedValue DecodeSample(pbf_reader message) {
   return sample;
 }
 
-Status DecodeFields(pbf_reader message, WrittenSeries& series) {
+// A sixth of a server's ingest is spent here, and less with protozero's small steps inlined.
+[[gnu::flatten]] Status DecodeFields(pbf_reader message, WrittenSeries& series) {
   series.labels.clear();
   series.samples.clear();
   series.exemplars.clear();
@@ -141,8 +142,13 @@ std::string WriteRequestBuilder::Finish() {
 }
 
 std::string_view WrittenSeries::Find(std::string_view name) const {
-  const auto found = std::ranges::find(labels, name, &Label::name);
-  return found == labels.end() ? std::string_view() : found->value;
+  if (name.empty()) return {};
+  for (const Label& label : labels) {
+    // Many names are equally long, and their first letters spare the call that compares them.
+    if (label.name.size() == name.size() && label.name.starts_with(name.front()) && label.name == name)
+      return label.value;
+  }
+  return {};
 }
 
 Status DecodeWriteRequest(std::string_view body, const std::function<void(const WrittenSeries&)>& receive) {

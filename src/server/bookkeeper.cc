@@ -91,8 +91,7 @@ bool Bookkeeper::Tend(Time now, const std::stop_token& stop) {
     report(log, done ? Status() : std::unexpected(done.error()));
     backlog |= done == false;
   };
-  report(changes_log_,
-         series_.ReportChanges([this](const SeriesChanges& changes) { return NoteChanges(changes); }));
+  report(changes_log_, NoteNewSamples());
   report_part(refresh_log_, RefreshRuns(now, stop));
   for (auto& [duty, log] : duties_) report_part(log, duty.work(now, stop));
   if (store_ != nullptr && store_->WantsCheckpoint(now)) report(checkpoint_log_, Checkpoint(now));
@@ -112,6 +111,10 @@ bool Bookkeeper::Tend(Time now, const std::stop_token& stop) {
 SourceStatus Bookkeeper::status() const {
   const std::lock_guard lock(status_mutex_);
   return status_;
+}
+
+Status Bookkeeper::NoteNewSamples() {
+  return series_.ReportChanges([this](const SeriesChanges& changes) { return NoteChanges(changes); });
 }
 
 Status Bookkeeper::Checkpoint(Time now) {

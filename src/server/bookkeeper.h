@@ -38,6 +38,9 @@ class Bookkeeper {
   // Returns whether it left no backlog.
   bool Tend(Time now, const std::stop_token& stop = {});
 
+  // The first step of a round. Until it is done, reports may lack samples that came late.
+  Status NoteNewSamples();
+
   // Leaves the store with no log to replay.
   Status Checkpoint(Time now);
 

@@ -90,6 +90,16 @@ TEST_F(BookkeeperTest, OnlyALongRunIsReportedAsItWasLatelyStored) {
   EXPECT_EQ(reported_until(13 * kHour + 60), At(13 * kHour + 60));
 }
 
+TEST_F(BookkeeperTest, SamplesThatCameJustBeforeACrashAreReportedBeforeTheNextRound) {
+  Send(600, kHour, 40);
+  End(2 * kHour + 600);
+  keeper_->Tend(At(3 * kHour));
+  Send(kHour, 2 * kHour + 600, 40);
+  Restart();
+  Must(keeper_->NoteNewSamples());
+  EXPECT_EQ(Report(3 * kHour).coverage, 1);
+}
+
 TEST_F(BookkeeperTest, ALongRunIsSummarisedAndJudgedOverRoundsThatHaveNoTime) {
   const Time now = At(30 * kHour);
   const auto no_time = [] { return false; };

@@ -183,6 +183,8 @@ void Server::PublishMetrics(Time now) {
 }
 
 Status Server::Serve() {
+  // So that the first report has what was replayed. If this fails, so does the first round, which says why.
+  (void)bookkeeper_->NoteNewSamples();
   receiver_->StartForwarding(*outputs_);
   // So that a flood of logins leaves the samples their threads.
   const int login_threads = options_.access.htpasswd.empty() ? 0 : Access::kMostPasswordChecks;

@@ -18,15 +18,20 @@ std::vector<Bucket> ToBuckets(const SignalRow& row, const std::vector<Point>& po
                               const SeriesQuery& query) {
   std::vector<Bucket> buckets;
   buckets.reserve(std::min(points.size(), static_cast<size_t>(query.span.length() / query.step + 1)));
-  Time bucket_end = Time::min();
+  // This is the server's hottest loop, so it divides only where it must.
+  const auto share_a_bucket = [&](Time earlier, Time later) {
+    return later - earlier < query.step &&
+           (earlier - query.span.from) / query.step == (later - query.span.from) / query.step;
+  };
+  int64_t stored = 0;
+  double value = 0;
   for (const Point& point : points) {
     if (!query.span.Contains(point.time)) continue;
-    const Bucket single = Bucket::Of(point.time, row.Decode(point.value));
-    if (point.time < bucket_end) {
-      buckets.back().Append(single);
+    if (point.value != stored) value = row.Decode(stored = point.value);
+    if (!buckets.empty() && share_a_bucket(buckets.back().first_time, point.time)) {
+      buckets.back().Append(Bucket::Of(point.time, value));
     } else {
-      buckets.push_back(single);
-      bucket_end = point.time - (point.time - query.span.from) % query.step + query.step;
+      buckets.push_back(Bucket::Of(point.time, value));
     }
   }
   return buckets;

@@ -147,8 +147,10 @@ Status DecodeChunk(std::string_view chunk, const ColumnFilter& wanted, Columns& 
     if (!wanted(row, keys[key])) continue;
     if (!DecodeNumbers(encoded, values) || values.size() != clocks[clock].size()) return malformed();
     std::vector<Point>& points = columns[{row, std::string(keys[key])}];
+    const size_t known = points.size();
+    points.resize(known + values.size());
     for (size_t i = 0; i < values.size(); ++i)
-      points.push_back({FromUnixMillis(clocks[clock][i]), values[i]});
+      points[known + i] = {FromUnixMillis(clocks[clock][i]), values[i]};
   }
   if (!reader.ok()) return malformed();
   return {};

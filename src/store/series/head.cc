@@ -19,8 +19,9 @@ HeadColumn* Head::FindOrMake(Node& node, const std::string& key, uint16_t row,
     if (added) bytes_ += EntryBytes(key);
     of_key = &entry->second;
   }
-  if (const auto column = std::ranges::find(*of_key, row, &HeadColumn::row); column != of_key->end())
-    return &*column;
+  for (HeadColumn& column : *of_key) {
+    if (column.row() == row) return &column;
+  }
   if (full) return nullptr;
   ++node.series;
   of_key->reserve(of_key->size() + 1);  // Few are added later, so doubling would only waste.
