@@ -3,3 +3,9 @@ target_link_libraries(score_findings PRIVATE fleetlens_demo)
 
 add_executable(large_cluster EXCLUDE_FROM_ALL large_cluster.cc)
 target_link_libraries(large_cluster PRIVATE fleetlens_demo)
+
+add_executable(write_load EXCLUDE_FROM_ALL write_load.cc)
+target_link_libraries(write_load PRIVATE fleetlens_demo)
+
+add_executable(multiply_series EXCLUDE_FROM_ALL multiply_series.cc)
+target_link_libraries(multiply_series PRIVATE fleetlens_store)

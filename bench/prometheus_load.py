@@ -94,15 +94,9 @@ class Fleet:
             response.read()
 
 
-def get(subject: Subject, path: str) -> bytes:
-    subject.connection.close()  # It may have been idle for too long.
-    subject.connection.request("GET", path)
-    return subject.connection.getresponse().read()
-
-
 def query_totals(prometheus: Subject) -> list[float]:
     """The queries that it has answered, and the bytes of its answers."""
-    lines = [line for line in get(prometheus, "/metrics").decode().splitlines() if "/api/v1/query" in line]
+    lines = [line for line in prometheus.get("/metrics").decode().splitlines() if "/api/v1/query" in line]
     return [
         sum(
             float(line.split()[-1])
@@ -114,7 +108,7 @@ def query_totals(prometheus: Subject) -> list[float]:
 
 
 def is_current(server: Subject) -> bool:
-    checks = json.loads(get(server, "/api/v1/status"))["checks"]
+    checks = json.loads(server.get("/api/v1/status"))["checks"]
     return any(check["name"] == "Prometheus" and check["state"] == "ok" for check in checks)
 
 
@@ -123,7 +117,7 @@ def measure(folder: Path, nodes: int, cpus: int) -> None:
     (folder / "prometheus.yml").write_text("{}")
     command = ["prometheus", f"--config.file={folder}/prometheus.yml", f"--storage.tsdb.path={folder}/tsdb"]
     with start([*command, "--web.enable-remote-write-receiver"], "--web.listen-address", {}) as prometheus:
-        while b"Ready" not in get(prometheus, "/-/ready"):
+        while b"Ready" not in prometheus.get("/-/ready"):
             time.sleep(0.2)
         sent = int(time.time()) - 90 * 60
 
@@ -140,7 +134,7 @@ def measure(folder: Path, nodes: int, cpus: int) -> None:
                 time.sleep(0.5)
 
         send_what_is_due()
-        url = f"http://127.0.0.1:{prometheus.connection.port}"
+        url = f"http://127.0.0.1:{prometheus.port}"
         command = [str(BUILD / "fleetlens"), "server", "--data", str(folder / "data"), "--prometheus", url]
         began = time.monotonic()
         with start(command, "--listen", {}) as server:
@@ -164,7 +158,7 @@ def measure(folder: Path, nodes: int, cpus: int) -> None:
             keep_sending(300)
             seconds, ours, theirs, queries, size = (b - a for a, b in zip(before, totals(), strict=True))
             began = time.monotonic()
-            reporting = json.loads(get(server, "/api/v1/overview"))["totals"]["reporting"]
+            reporting = json.loads(server.get("/api/v1/overview"))["totals"]["reporting"]
             overview = time.monotonic() - began
             assert reporting == nodes, reporting
             memory = [server.resident_megabytes(field) for field in ("VmRSS", "VmHWM")]

@@ -2,15 +2,18 @@
 
 import http.client
 import http.server
+import os
+import signal
 import socket
 import subprocess
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-BUILD = Path(__file__).resolve().parent.parent / "build" / "release"
+BUILD = Path(os.environ.get("FLEETLENS_BUILD", Path(__file__).resolve().parent.parent / "build" / "release"))
 ENVIRONMENT = {
     "PATH": "/usr/bin:/bin",
     "SLURM_CONF": "/nonexistent/slurm.conf",
@@ -21,12 +24,44 @@ ENVIRONMENT = {
 }
 
 
+def cpu_seconds_of(pid: int) -> float:
+    # The clock of clock_getcpuclockid(3): user and system time of all threads, to the nanosecond.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+def megabytes_of(pid: int, field: str) -> float:
+    lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+@dataclass
+class Usage:
+    cpu_seconds: float
+    peak_megabytes: float
+
+
 class Subject:
-    """A running exporter, with the processes that it has started."""
+    """A running program, with the processes that it has started."""
 
     def __init__(self, pid: int, port: int) -> None:
         self.pid = pid
+        self.port = port
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+
+    def get(self, path: str) -> bytes:
+        self.connection.close()  # It may have been idle for too long.
+        self.connection.request("GET", path)
+        return self.connection.getresponse().read()
+
+    def stop(self) -> Usage:
+        """Ends it cleanly, and tells what it used in all its life."""
+        # The peak of getrusage would include that of this program, from before the exec.
+        peak = megabytes_of(self.pid, "VmHWM")
+        os.kill(self.pid, signal.SIGTERM)
+        while not os.waitid(os.P_PID, self.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+            peak = max(peak, megabytes_of(self.pid, "VmHWM"))
+            time.sleep(0.005)
+        return Usage(self.own_cpu_seconds(), peak)
 
     def scrape(self, encoding: str = "identity") -> bytes:
         self.connection.request("GET", "/metrics", headers={"Accept-Encoding": encoding})
@@ -42,12 +77,13 @@ class Subject:
         return [self.pid, *map(int, listing.split())]
 
     def cpu_seconds(self) -> float:
-        # The clock of clock_getcpuclockid(3): user and system time of all threads, to the nanosecond.
-        return sum(time.clock_gettime(~pid << 3 | 2) for pid in self.pids())
+        return sum(map(cpu_seconds_of, self.pids()))
+
+    def own_cpu_seconds(self) -> float:
+        return cpu_seconds_of(self.pid)
 
     def resident_megabytes(self, field: str = "VmRSS") -> float:
-        lines = [line for pid in self.pids() for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
-        return sum(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+        return sum(megabytes_of(pid, field) for pid in self.pids())
 
 
 @contextmanager
@@ -63,7 +99,7 @@ def start(command: Sequence[str], listen_flag: str, environment: dict[str, str])
                     break
             if process.poll() is not None:
                 raise RuntimeError(f"this did not start; run it to see why: {' '.join(words)}")
-            time.sleep(0.05)
+            time.sleep(0.01)
         yield Subject(process.pid, port)
     finally:
         process.terminate()
