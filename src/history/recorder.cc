@@ -1,6 +1,8 @@
 #include "history/recorder.h"
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <unordered_set>
 
 #include "history/attempts.h"
@@ -18,19 +20,31 @@ namespace {
 
 constexpr std::string_view kQueueTimeFact = "queue_time";
 
-// Saves the runs of a job id that `change` alters, and returns whether there were any. Sets `incomplete` if
-// one has an estimated end, or follows an attempt that we have not seen.
-Result<bool> ChangeRuns(Database& database, std::string_view job_id, bool& incomplete,
-                        const std::function<void(std::vector<Run>&)>& change) {
+// A queue's runs are saved about this many at a time.
+constexpr size_t kRunsInBatch = 256;
+
+using RunsChange = std::function<void(std::vector<Run>&)>;
+
+// The runs of a job id that `change` alters, not yet saved. Sets `incomplete` if one has an estimated end, or
+// follows an attempt that we have not seen.
+Result<std::vector<Run>> AlteredRuns(Database& database, std::string_view job_id, bool& incomplete,
+                                     const RunsChange& change) {
   ASSIGN_OR_RETURN(const std::vector<Run> before, LoadRunsOfJob(database, job_id));
   std::vector<Run> after = before;
   change(after);
+  std::vector<Run> altered;
   for (size_t i = 0; i < after.size(); ++i) {
     if (i < before.size() && before[i] == after[i]) continue;
     incomplete |= after[i].end_estimated || after[i].attempt > std::ssize(after);
-    RETURN_IF_ERROR(SaveRun(database, after[i]));
+    altered.push_back(std::move(after[i]));
   }
-  return before != after;
+  return altered;
+}
+
+// The same, and saves them.
+Status ChangeRuns(Database& database, std::string_view job_id, bool& incomplete, const RunsChange& change) {
+  ASSIGN_OR_RETURN(const std::vector<Run> altered, AlteredRuns(database, job_id, incomplete, change));
+  return SaveRuns(database, altered);
 }
 
 // Ends the open runs but for these, also those of another scheduler that the ledger was kept for.
@@ -64,17 +78,23 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
   RETURN_IF_ERROR(settled.BeginLook(database));
 
   std::unordered_set<std::string_view> listed(jobs.size());
+  std::vector<Run> unsaved;
   for (const Job& job : jobs) {
-    listed.insert(job.job_id);
+    const bool listed_twice = !listed.insert(job.job_id).second;
     Job record = directory.Complete(job);
     if (settled.Contains(record)) continue;
+    if (listed_twice || unsaved.size() >= kRunsInBatch) {
+      RETURN_IF_ERROR(SaveRuns(database, unsaved));
+      unsaved.clear();
+    }
     if (job.end) RETURN_IF_ERROR(TellRawId(database, job));
-    ASSIGN_OR_RETURN(const bool changed,
-                     ChangeRuns(database, job.job_id, incomplete,
-                                [&](std::vector<Run>& runs) { ApplyQueueRecord(runs, record, look); }));
+    const auto apply = [&](std::vector<Run>& runs) { ApplyQueueRecord(runs, record, look); };
+    ASSIGN_OR_RETURN(std::vector<Run> altered, AlteredRuns(database, job.job_id, incomplete, apply));
     settled.Forget(job.job_id);
-    if (!changed && !AccruesTime(record)) settled.Add(std::move(record));
+    if (altered.empty() && !AccruesTime(record)) settled.Add(std::move(record));
+    std::ranges::move(altered, std::back_inserter(unsaved));
   }
+  RETURN_IF_ERROR(SaveRuns(database, unsaved));
   settled.KeepOnly(listed);
   RETURN_IF_ERROR(EndUnlisted(database, listed, look, incomplete));
   ASSIGN_OR_RETURN(const auto kubernetes, GetFact(database, kKubernetesFact));

@@ -27,6 +27,11 @@ auto FieldsBeforePhase(auto& run) {
 
 std::string Placeholders() { return Join(std::vector<std::string>(Split(kColumns, ",").size(), "?"), ","); }
 
+void AddValues(const Run& run, std::vector<SqlValue>& values) {
+  std::apply([&](const auto&... fields) { (values.emplace_back(fields), ...); }, FieldsBeforePhase(run));
+  values.emplace_back(std::to_underlying(run.job.phase));
+}
+
 Run ToRun(SqlRow& row) {
   Run run{.id = row.Get<int64_t>()};
   std::apply([&](auto&... fields) { row.Scan(fields...); }, FieldsBeforePhase(run));
@@ -50,9 +55,12 @@ NodeShare ToShare(SqlRow& row) {
 
 Result<std::vector<Run>> LoadRuns(Database& database, std::string_view condition,
                                   const std::vector<SqlValue>& parameters) {
-  const std::string sql =
-      fmt::format("SELECT id, {} FROM runs WHERE {} ORDER BY listed_time, attempt, id", kColumns, condition);
+  const std::string sql = fmt::format("SELECT id, {} FROM runs WHERE {}", kColumns, condition);
   ASSIGN_OR_RETURN(auto runs, Select(database, sql, parameters, ToRun));
+  // By listed_time. Mostly there is one run, and SQLite's sorter would double the cost of reading it.
+  std::ranges::sort(runs, {}, [](const Run& run) {
+    return std::tuple(run.job.start.value_or(run.job.submit.value_or(Time())), run.attempt, run.id);
+  });
   for (Run& run : runs) {
     if (!run.job.start) continue;
     ASSIGN_OR_RETURN(run.job.shares,
@@ -105,9 +113,8 @@ Result<int64_t> SaveRun(Database& database, const Run& run) {
       fmt::format("INSERT INTO runs ({}) VALUES ({})", kColumns, Placeholders());
   static const std::string kUpdate =
       fmt::format("UPDATE runs SET ({}) = ({}) WHERE id = ?", kColumns, Placeholders());
-  auto parameters = std::apply([](const auto&... fields) { return std::vector<SqlValue>{fields...}; },
-                               FieldsBeforePhase(run));
-  parameters.emplace_back(std::to_underlying(run.job.phase));
+  std::vector<SqlValue> parameters;
+  AddValues(run, parameters);
 
   Run before;
   if (run.id == 0) {
@@ -125,6 +132,30 @@ Result<int64_t> SaveRun(Database& database, const Run& run) {
     RETURN_IF_ERROR(MarkHoursStale(database, before.job, run.job, *from));
   }
   return before.id;
+}
+
+Status SaveRuns(Database& database, std::span<const Run> runs) {
+  // Opening the table and its indexes is a third of an insert. OR FAIL spares the statement a journal of its
+  // own: the whole transaction is rolled back anyway.
+  constexpr size_t kRows = 32;
+  static const std::string kInsert =
+      fmt::format("INSERT OR FAIL INTO runs ({}) VALUES ({})", kColumns,
+                  Join(std::vector<std::string>(kRows, Placeholders()), "),("));
+  const auto is_one_new_row = [](const Run& run) {
+    return run.id == 0 && !run.job.start && run.job.shares.empty();
+  };
+  while (!runs.empty()) {
+    if (runs.size() >= kRows && std::ranges::all_of(runs.first(kRows), is_one_new_row)) {
+      std::vector<SqlValue> parameters;
+      for (const Run& run : runs.first(kRows)) AddValues(run, parameters);
+      RETURN_IF_ERROR(database.Execute(kInsert, parameters));
+      runs = runs.subspan(kRows);
+    } else {
+      RETURN_IF_ERROR(SaveRun(database, runs.front()));
+      runs = runs.subspan(1);
+    }
+  }
+  return {};
 }
 
 Result<Run> LoadRun(Database& database, int64_t id) {

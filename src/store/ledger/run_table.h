@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,9 @@ namespace fleetlens {
 // Inserts a run whose id is 0, and updates any other. What that outdates of its usage is marked stale.
 // Returns the id.
 Result<int64_t> SaveRun(Database& database, const Run& run);
+
+// The same for each, in their order. It is faster where many are new and have not started.
+Status SaveRuns(Database& database, std::span<const Run> runs);
 
 // kNotFound if there is none.
 Result<Run> LoadRun(Database& database, int64_t id);
