@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -17,6 +18,8 @@ void PrepareProcess() {
   // A closed pipe and a file-size limit are errors to handle, not reasons to die.
   (void)std::signal(SIGPIPE, SIG_IGN);
   (void)std::signal(SIGXFSZ, SIG_IGN);
+  // Requests mix small and large blocks, and glibc merges all its "fast" small ones before each large one.
+  mallopt(M_MXFAST, 0);
   // Each agent keeps a connection open, and the usual soft limit is 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

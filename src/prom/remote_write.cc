@@ -3,6 +3,7 @@
 #include <snappy.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
@@ -152,13 +153,20 @@ std::string_view WrittenSeries::Find(std::string_view name) const {
 }
 
 Status DecodeWriteRequest(std::string_view body, const std::function<void(const WrittenSeries&)>& receive) {
-  ASSIGN_OR_RETURN(const std::string message, DecompressBody(body));
-  return DecodeMessage(message, [&](WrittenSeries& series) {
+  const auto receive_values = [&](WrittenSeries& series) {
     std::erase_if(series.samples, [](const TimedValue& sample) {
       return std::bit_cast<uint64_t>(sample.value) == kStaleMarker;
     });
     receive(series);
-  });
+  };
+  // An agent's request fits on the stack, which is in the cache and need not be cleared.
+  std::array<char, 64 * kKiB> room;
+  if (size_t size = 0; snappy::GetUncompressedLength(body.data(), body.size(), &size) &&
+                       size <= room.size() && snappy::RawUncompress(body.data(), body.size(), room.data())) {
+    return DecodeMessage({room.data(), size}, receive_values);
+  }
+  ASSIGN_OR_RETURN(const std::string message, DecompressBody(body));
+  return DecodeMessage(message, receive_values);
 }
 
 std::string CompressMessage(std::string_view message) {

@@ -109,11 +109,17 @@ Status WasteAccountant::NoteChanges(Database& database, const SeriesChanges& cha
     RETURN_IF_ERROR(MarkHoursStale(database, host,
                                    {std::min(last, span.from - kLongestSegment), span.to + kLongestSegment}));
     last = std::max(last, span.to);
+    if (span.length() > 1min) hurrying_.insert(host);
   }
   return {};
 }
 
 Result<bool> WasteAccountant::Account(Time now, const std::stop_token& stop) {
+  // Its hours would be worked out anew in every round.
+  const auto is_catching_up = [&, hurrying = std::exchange(hurrying_, {})](const std::string& host) {
+    return hurrying.contains(host) && last_samples_.at(host) < now - kLongestSegment;
+  };
+  bool put_off = false;
   if (queue_.empty() && !sweeping_ && IsSweepDue(now)) RETURN_IF_ERROR(StartSweep(now));
   for (int64_t work = 0; work < kMostWorkInRound && !stop.stop_requested();) {
     ASSIGN_OR_RETURN(const Sweeps sweeps, ledger_.Read(LoadSweeps));
@@ -121,8 +127,9 @@ Result<bool> WasteAccountant::Account(Time now, const std::stop_token& stop) {
     if (queue_.empty()) {
       ASSIGN_OR_RETURN(queue_,
                        ledger_.Read([&](Database& db) { return LoadHostsStaleBefore(db, stale_before); }));
+      put_off = !sweeping_ && std::erase_if(queue_, is_catching_up) > 0;
     }
-    if (queue_.empty() && !sweeping_) return true;
+    if (queue_.empty() && !sweeping_) return !put_off;
     ASSIGN_OR_RETURN(const int64_t done,
                      WorkOnQueue({stale_before, sweeps.begun, now}, kMostWorkInRound - work));
     work += done;

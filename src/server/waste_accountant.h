@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -17,7 +18,8 @@ namespace fleetlens {
 // thread.
 //
 // The present is done in sweeps over all nodes, each after a pause in proportion to the work of the last: at
-// every round on a small cluster, and every few minutes on a large one. Changes to the past do not wait.
+// every round on a small cluster, and every few minutes on a large one. Changes to the past wait only
+// for a node that is still sending its backlog.
 class WasteAccountant {
  public:
   WasteAccountant(Ledger& ledger, const SeriesSource& series, const RunRules& rules);
@@ -44,6 +46,7 @@ class WasteAccountant {
   const RunRules rules_;
 
   std::map<std::string, Time> last_samples_;  // By host.
+  std::set<std::string> hurrying_;            // Those that have sent minutes of samples since the last round.
   std::vector<std::string> queue_;            // The hosts that are still to have their turn.
   bool sweeping_ = false;
   int64_t sweep_work_ = 0;

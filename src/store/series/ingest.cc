@@ -86,7 +86,9 @@ std::string_view NodeOf(const WrittenSeries& series) {
 
 void BatchBuilder::Add(const WrittenSeries& series) {
   SampleCounts& counts = write_.counts;
-  const SignalRow* row = FindSignalRow(series.Find(kMetricNameLabel));
+  // A metric's series mostly come one after the other.
+  const std::string_view metric = series.Find(kMetricNameLabel);
+  const SignalRow* row = row_ = row_ != nullptr && row_->metric == metric ? row_ : FindSignalRow(metric);
   if (row == nullptr || !IsWanted(*row, series)) {
     counts.ignored += std::ssize(series.samples);
     return;

@@ -11,6 +11,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "model/signal_table.h"
 #include "prom/remote_write.h"
 #include "store/series/batch.h"
 
@@ -70,6 +71,7 @@ class BatchBuilder {
   std::array<std::byte, 4096> first_block_;  // Enough for an agent's request.
   std::pmr::monotonic_buffer_resource arena_{first_block_.data(), first_block_.size()};
   std::pmr::unordered_map<std::string_view, NodeIndex> nodes_{&arena_};
+  const SignalRow* row_ = nullptr;
   NodeIndex* current_ = nullptr;  // Most requests come from one node.
   std::string key_;               // Of the series at hand.
 };
