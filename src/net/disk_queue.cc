@@ -50,7 +50,7 @@ Status DiskQueue::TakeFolder() {
     disk_bytes_ += segments_.back().size;
   }
   next_number_ = numbers.back() + 1;
-  given_ = 0;  // What was given out is no longer the front.
+  given_ = {};  // What was given out is no longer the front.
   if (const auto [segment, offset] = Cut(Trim(cursor), " ");
       ParseNumber<uint64_t>(segment) == numbers.front())
     read_offset_ = std::clamp<int64_t>(ParseNumber<int64_t>(offset).value_or(0), 0, segments_[0].size);
@@ -64,7 +64,7 @@ Status DiskQueue::Push(std::string record) {
   Status spilled = Spill();
   while (memory_bytes_ > limits_.memory_bytes && memory_.size() > 1) {
     dropped_bytes_ += std::ssize(memory_.front());
-    if (segments_.empty() && given_ > 0) --given_;
+    if (given_.in_memory > 0) --given_.in_memory;
     RemoveOldestInMemory();
   }
   return spilled;
@@ -84,6 +84,7 @@ Status DiskQueue::Spill() {
   while (!folder_.empty() && !memory_.empty()) {
     RETURN_IF_ERROR(AppendToDisk(memory_.front()));
     RemoveOldestInMemory();
+    if (given_.in_memory > 0) given_ = {given_.on_disk + 1, given_.in_memory - 1};
     while (disk_bytes_ > limits_.disk_bytes && segments_.size() > 1) DropOldestSegment();
   }
   return {};
@@ -121,18 +122,16 @@ std::vector<std::string> DiskQueue::Oldest(int64_t enough) {
   }
   for (size_t i = 0; segments_.empty() && i < memory_.size() && wants_more(); ++i)
     enough -= std::ssize(records.emplace_back(memory_[i]));
-  given_ = records.size();
+  given_ = segments_.empty() ? Given{.in_memory = records.size()} : Given{.on_disk = records.size()};
   return records;
 }
 
 void DiskQueue::Pop() {
-  for (size_t left = std::exchange(given_, 0); left > 0; --left) {
-    if (segments_.empty()) {
-      RemoveOldestInMemory();
-    } else if (!PopFromDisk()) {
-      return;
-    }
+  const Given given = std::exchange(given_, {});
+  for (size_t i = 0; i < given.on_disk; ++i) {
+    if (!PopFromDisk()) return;
   }
+  for (size_t i = 0; i < given.in_memory; ++i) RemoveOldestInMemory();
 }
 
 // The front may have been spilled since it was given out, so its end is found afresh.
@@ -176,7 +175,7 @@ void DiskQueue::RemoveOldestSegment() {
 
 void DiskQueue::DropOldestSegment() {
   dropped_bytes_ += segments_.front().size - read_offset_;
-  given_ = 0;
+  given_ = {};
   RemoveOldestSegment();
 }
 

@@ -64,6 +64,12 @@ class DiskQueue {
     int64_t size = 0;
   };
 
+  // How many of the oldest records in each place Pop is to remove.
+  struct Given {
+    size_t on_disk = 0;
+    size_t in_memory = 0;
+  };
+
   explicit DiskQueue(Limits limits) : limits_(limits) {}
   Status TakeFolder();  // On failure nothing has changed.
   Status AppendToDisk(const std::string& record);
@@ -84,7 +90,7 @@ class DiskQueue {
   bool unsynced_ = false;
   uint64_t next_number_ = 1;
   int64_t read_offset_ = 0;  // Of the front in the first segment.
-  size_t given_ = 0;         // How many of the oldest records Pop is to remove.
+  Given given_;
 
   int64_t memory_bytes_ = 0;
   int64_t disk_bytes_ = 0;

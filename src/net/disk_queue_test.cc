@@ -28,6 +28,18 @@ std::vector<std::string> Drain(DiskQueue& queue) {
 
 std::string Numbered(int number) { return fmt::format("{:0100}", number); }
 
+// Each file takes two Numbered records, and no third.
+Status PushOnTightDisk(DiskQueue& queue, std::string record) {
+  (void)std::signal(SIGXFSZ, SIG_IGN);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tight{300, usual.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &tight);
+  Status pushed = queue.Push(std::move(record));
+  setrlimit(RLIMIT_FSIZE, &usual);
+  return pushed;
+}
+
 TEST(DiskQueue, StaysInMemoryWhileItsReaderKeepsUp) {
   const TempFolder folder;
   DiskQueue queue = Must(DiskQueue::Open(folder.path(), {}));
@@ -137,18 +149,22 @@ TEST(DiskQueue, KeepsOrderWhileTheDiskRefusesWrites) {
   const TempFolder folder;
   DiskQueue queue = Must(DiskQueue::Open(folder.path(), {.memory_bytes = 150}));
   for (int i = 0; i < 2; ++i) Must(queue.Push(Numbered(i)));
-
-  (void)std::signal(SIGXFSZ, SIG_IGN);
-  rlimit usual{};
-  getrlimit(RLIMIT_FSIZE, &usual);
-  const rlimit tight{300, usual.rlim_max};
-  setrlimit(RLIMIT_FSIZE, &tight);
-  const Status refused = queue.Push(Numbered(2));
-  setrlimit(RLIMIT_FSIZE, &usual);
-
-  EXPECT_FALSE(refused);
+  EXPECT_FALSE(PushOnTightDisk(queue, Numbered(2)));
   Must(queue.Push(Numbered(3)));
   EXPECT_THAT(Drain(queue), ElementsAre(Numbered(0), Numbered(1), Numbered(2), Numbered(3)));
+}
+
+TEST(DiskQueue, RemovesNoOthersForGivenRecordsThatAFullDiskHasCost) {
+  const TempFolder folder;
+  DiskQueue queue = Must(DiskQueue::Open(folder.path(), {.memory_bytes = 450}));
+  for (int i = 0; i < 4; ++i) Must(queue.Push(Numbered(i)));
+  ASSERT_EQ(queue.Oldest(1000).size(), 4);
+  const std::string large(400, 'x');
+  EXPECT_FALSE(PushOnTightDisk(queue, large));  // Two are spilled, and two dropped.
+  EXPECT_FALSE(PushOnTightDisk(queue, "last"));
+  EXPECT_EQ(queue.dropped_bytes(), 200);
+  queue.Pop();
+  EXPECT_THAT(Drain(queue), ElementsAre(large, "last"));
 }
 
 }  // namespace
