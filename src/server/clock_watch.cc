@@ -43,7 +43,8 @@ bool ClockWatch::NoteAndRefuse(const std::string& node, Time newest, std::option
 bool ClockWatch::MostAgree(Time now) const {
   int64_t lead = 0;
   for (const auto& [node, clock] : clocks_) {
-    if (!IsForgotten(clock, now)) lead += std::chrono::abs(clock.ahead) <= kEarliestSample ? 1 : -1;
+    // Other stamps may be those of a Prometheus on the server's own machine.
+    if (clock.told && !IsForgotten(clock, now)) lead += clock.error() <= kEarliestSample ? 1 : -1;
   }
   return lead > 0;
 }

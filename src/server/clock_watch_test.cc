@@ -34,6 +34,12 @@ TEST_F(ClockWatchTest, ASlowClockIsRefusedOnlyWhileMostAgreeWithTheServer) {
   for (const std::string node : {"n1", "n2", "slow"}) EXPECT_FALSE(Refuses(node, -1h));
 }
 
+TEST_F(ClockWatchTest, ScrapedNodesDoNotVouchForTheServer) {
+  for (const std::string node : {"n1", "n2", "n3"})
+    EXPECT_FALSE(watch_.NoteAndRefuse(node, now_, std::nullopt, now_));
+  EXPECT_FALSE(Refuses("pushing", -1h));
+}
+
 TEST_F(ClockWatchTest, StampsAloneProveAFastClock) {
   EXPECT_FALSE(watch_.NoteAndRefuse("n1", now_ + 1h, std::nullopt, now_));
   EXPECT_EQ(watch_.Recent(now_).at("n1").error(), 1h);
