@@ -131,8 +131,8 @@ void Agent::SampleAndPush() {
     labels.push_back(added);
   }
 
-  const Time now = Now();
-  const Time stamp = last_sampled_ = StampFor(now, last_sampled_, options_.interval);
+  // The collectors get the stamp too, or a job's reading would be sent again as its last, a moment later.
+  const Time now = last_sampled_ = StampFor(Now(), last_sampled_, options_.interval);
   Collect(now);  // It may notice more jobs that have ended.
   if (cloudwatch_) {
     MetricSet whole;  // The mean of a shared GPU's parts would pass for the GPU's figure.
@@ -141,7 +141,7 @@ void Agent::SampleAndPush() {
   feed_.Begin();
   // The readings of ended jobs are the older ones, and each series must be sent in order.
   collectors_->TakeEndedJobs([&](Time time, MetricSet& last) { feed_.AddLastReadings(last, labels, time); });
-  feed_.Push(metrics_, labels, stamp);
+  feed_.Push(metrics_, labels, now);
 }
 
 // Slurm may be installed after we start, so this keeps looking until it finds a name.
