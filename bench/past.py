@@ -25,7 +25,7 @@ def multiply_runs(ledger: Path, total: int) -> None:
         ends = "SELECT run_id AS original, max(to_time) AS ended FROM usage_blocks GROUP BY run_id"
         database.execute(f"CREATE TEMP TABLE ends AS {ends}")
         new_id = "CAST(job_id + :ids AS TEXT)"
-        changes = {
+        changes: dict[str, dict[str, str]] = {
             "runs": dict.fromkeys(["job_id", "display_id", "group_id"], new_id)
             | dict.fromkeys(["stale_from", "refresh_time", "judge_from"], "NULL")
             | {"id": "id + :ids", "submit_time": "submit_time - :age", "start_time": "start_time - :age"}

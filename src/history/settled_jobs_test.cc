@@ -109,6 +109,21 @@ TEST(SettledJobs, AnImportUnsettles) {
   EXPECT_EQ(recording.Runs().size(), 2);  // The one that waited has run, and so this is another.
 }
 
+TEST(RecordQueue, SavesALongQueueOnceAndInItsOrder) {
+  std::vector<Job> queue;
+  for (int i = 0; i < 600; ++i) {
+    queue.push_back(i % 100 == 50 ? Attempt(0, JobPhase::kActive, "RUNNING")
+                                  : Attempt(0, JobPhase::kWaiting, "PENDING"));
+    queue.back().job_id = std::to_string(1000 + i);
+  }
+  queue.push_back(queue.back());
+  Recording recording;
+  recording.See(queue, 15);
+  const std::vector runs = recording.Runs();
+  ASSERT_EQ(runs.size(), 600);
+  for (const auto& run : runs) EXPECT_TRUE(run.job == queue.at(static_cast<size_t>(run.id - 1))) << run.id;
+}
+
 // Records come in any order here, far beyond what Slurm does.
 std::vector<Job> AnyQueue(std::mt19937& random) {
   using enum JobPhase;
