@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "base/bytes.h"
 #include "base/periodic.h"
@@ -16,6 +17,7 @@ namespace {
 
 constexpr Duration kLockPoll = 100ms;
 constexpr int64_t kRoomForServer = 64 * kMiB;
+constexpr std::string_view kTokenSuffix = ".token";
 
 // The folder itself is locked, since a lock file that root had made would shut the server out.
 Result<UniqueFd> AwaitTurn(const std::string& data_folder, const std::stop_token& stop) {
@@ -27,6 +29,13 @@ Result<UniqueFd> AwaitTurn(const std::string& data_folder, const std::stop_token
   return folder;
 }
 
+// The install script links to tokens that must stay off a shared volume, which is where backups go. Nor may
+// root copy whatever the server's user points to.
+bool IsLinkedToken(const std::string& path) {
+  std::error_code unknown;
+  return path.ends_with(kTokenSuffix) && std::filesystem::is_symlink(path, unknown);
+}
+
 // A file as it was when it was opened, even if it has since grown or been removed.
 struct Pinned {
   Entry entry;
@@ -34,7 +43,7 @@ struct Pinned {
 };
 
 Result<Pinned> Pin(const std::string& path, std::string name) {
-  ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(path, O_RDONLY));
+  ASSIGN_OR_RETURN(UniqueFd fd, OpenFile(path, O_RDONLY | O_NOFOLLOW));
   struct stat file{};
   if (fstat(fd.get(), &file) != 0) return SystemError("look at", path);
   return Pinned{{std::move(name), file.st_size}, FileSource(std::move(fd), path)};
@@ -58,7 +67,7 @@ class Copier {
     const bool everything = options_.scope == Scope::kEverything;
     std::vector<Pinned> files;
     if (everything) RETURN_IF_ERROR(PinAll("series/log/", ".log", files));
-    if (everything) RETURN_IF_ERROR(PinAll("", ".token", files));
+    if (everything) RETURN_IF_ERROR(PinAll("", kTokenSuffix, files));
     RETURN_IF_ERROR(PinAll("scale/", ".journal", files));
     RETURN_IF_ERROR(AddLedger());
     for (const Pinned& file : std::exchange(files, {})) RETURN_IF_ERROR(Add(file, Packing::kCompressed));
@@ -83,6 +92,7 @@ class Copier {
   Status PinAll(const std::string& folder, std::string_view suffix, std::vector<Pinned>& files) const {
     ASSIGN_OR_RETURN(const auto names, List(folder, suffix));
     for (const std::string& name : names) {
+      if (IsLinkedToken(PathOf(name))) continue;
       Result<Pinned> file = Pin(PathOf(name), name);
       if (!file && file.error().code == ErrorCode::kNotFound) continue;  // A checkpoint has taken it.
       ASSIGN_OR_RETURN(files.emplace_back(), std::move(file));

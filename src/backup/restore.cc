@@ -66,8 +66,10 @@ Result<Extracted> Extract(Source backup, const Scratch& scratch, const std::stop
   if (std::erase(extracted.names, kLedgerFile) == 0) return Invalid("it has no {}", kLedgerFile);
   extracted.names.emplace_back(kLedgerFile);
 
-  RETURN_IF_ERROR(Database::Open(scratch.Path(kLedgerFile), LedgerSchema(), Database::IfMissing::kFail,
-                                 Database::Scrutiny::kWhole));
+  ASSIGN_OR_RETURN(Database ledger, Database::Open(scratch.Path(kLedgerFile), LedgerSchema(),
+                                                   Database::IfMissing::kFail, Database::Scrutiny::kWhole));
+  // Its migrations are in a log that stays behind. Closing would move them too, but not say if it failed.
+  RETURN_IF_ERROR(ledger.Execute("PRAGMA wal_checkpoint(TRUNCATE)"));
   return extracted;
 }
 

@@ -5,12 +5,15 @@
 #include <cerrno>
 #include <system_error>
 
+#include "base/file.h"
+
 namespace fleetlens {
 namespace {
 
 constexpr int kBusyTimeoutMillis = 30'000;
 constexpr int kHighestFormat = 255;  // Beyond it is a garbled header, and no newer release.
 constexpr int kPagesInStep = 1024;
+constexpr size_t kMostStatements = 512;  // A listing's filters and orders make far more than that.
 
 struct Binder {
   sqlite3_stmt* statement;
@@ -93,6 +96,9 @@ Result<Database> Database::Open(const std::string& path, const Schema& schema, I
 Result<Database> Database::Snapshot(const std::string& path, const std::string& copy,
                                     const std::stop_token& stop) {
   ASSIGN_OR_RETURN(Database from, Connect(path, IfMissing::kFail));
+  // A log that a crash has left stays as it is, since the file may be damaged, or a newer release's.
+  if (FileSize(path + "-wal") > 0)
+    sqlite3_db_config(from.connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   ASSIGN_OR_RETURN(Database to, Connect(copy, IfMissing::kCreate, "unix-none"));
   // The copy inherits a write-ahead log, which does without shared memory only in the exclusive mode.
   RETURN_IF_ERROR(
@@ -207,6 +213,8 @@ Status Database::Transaction(const std::function<Status()>& body) {
 int64_t Database::last_inserted_id() const { return sqlite3_last_insert_rowid(connection_.get()); }
 
 Result<sqlite3_stmt*> Database::Prepare(const std::string& sql) {
+  if (statements_.size() >= kMostStatements)
+    std::erase_if(statements_, [](const auto& entry) { return sqlite3_stmt_busy(entry.second.get()) == 0; });
   auto& cached = statements_[sql];
   if (!cached) {
     sqlite3_stmt* statement = nullptr;

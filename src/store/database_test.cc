@@ -47,6 +47,24 @@ TEST_F(DatabaseTest, RefusesADamagedLedgerWithAdvice) {
   EXPECT_EQ(Must(ReadFile(path_)), std::string(5000, 'x'));
 }
 
+TEST_F(DatabaseTest, AQueryOutlivesTheForgettingOfOtherStatements) {
+  Database database = Must(OpenAt(1));
+  std::vector<int> rows;
+  Must(database.Query("VALUES (1), (2)", {}, [&](SqlRow& row) {
+    for (int i = 0; i < 2000; ++i) Must(database.Execute(fmt::format("SELECT {}", i)));
+    row.Scan(rows.emplace_back());
+  }));
+  EXPECT_THAT(rows, ElementsAre(1, 2));
+}
+
+TEST_F(DatabaseTest, ALedgersLogShrinksAgain) {
+  const auto ledger = Must(Ledger::Open(path_));
+  Must(ledger->Write([](Database& db) { return db.Script("CREATE TABLE t AS SELECT zeroblob(20000000)"); }));
+  const int64_t grown = FileSize(path_ + "-wal").value();
+  Must(ledger->Write([](Database& db) { return SetFact(db, "next", 1); }));
+  EXPECT_LT(FileSize(path_ + "-wal").value(), grown);
+}
+
 TEST_F(DatabaseTest, AFailedTransactionLeavesNothing) {
   Database database = Must(OpenAt(1));
   EXPECT_FALSE(database.Transaction([&]() -> Status {

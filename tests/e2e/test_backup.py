@@ -16,6 +16,7 @@ import pytest
 
 from harness.common import MIB, environment, eventually
 from harness.faults import Clock, check_of, small_disk, stored
+from harness.old_data import FOLDERS
 from harness.programs import FLEETLENS, fleetlens
 from harness.remote_write import write
 
@@ -151,6 +152,24 @@ def test_only_an_earlier_backup_of_the_same_ledger_is_replaced(lab, data):
         assert archive.getnames() == ["backup.json", "ledger.db"]
 
 
+def test_tokens_that_are_kept_elsewhere_stay_out(lab, data):
+    (data / "admin.token").symlink_to((data / "admin.token").rename(lab.folder / "private.token"))
+    fleetlens("backup", lab.folder / "all.tar.gz", "--data", data)
+    with tarfile.open(lab.folder / "all.tar.gz") as archive:
+        assert [name for name in archive.getnames() if "token" in name] == ["agent.token", "viewer.token"]
+
+
+def test_the_ledger_of_a_killed_server_is_copied_untouched(lab):
+    server = lab.server()
+    add_job(server, 7)
+    server.kill()
+    before = {name: (server.data / name).read_bytes() for name in ("ledger.db", "ledger.db-wal")}
+    fleetlens("backup", lab.folder / "all.tar.gz", "--data", server.data)
+    assert {name: (server.data / name).read_bytes() for name in before} == before
+    fleetlens("restore", lab.folder / "all.tar.gz", "--data", lab.path("data"))
+    assert jobs(lab.server()) == [7]
+
+
 def test_damage_is_never_passed_on_in_silence(lab, data):
     file = lab.folder / "all.tar.gz"
     [chunks] = data.glob("series/*.db")
@@ -191,6 +210,34 @@ def test_a_full_disk_is_named_and_the_last_backup_stays(lab, data):
             (disk.outside / "other").write_bytes(bytes(8 * MIB))
         assert sorted(os.listdir(disk.outside)) == ["all.tar.gz", "data", "other"]
         assert (disk.outside / "all.tar.gz").read_bytes() == good
+
+
+def test_an_older_ledger_is_restored_whole_or_not_at_all_however_little_room_there_is(lab):
+    file, old = lab.folder / "old.tar.gz", lab.folder / "old"
+    old.mkdir()
+    subprocess.run(["tar", "-xmzf", FOLDERS / "0.1.0/backup.tar.gz", "-C", old, "ledger.db"], check=True)
+    with closing(sqlite3.connect(old / "ledger.db")) as ledger:
+        drops = "".join(f"DROP INDEX runs_by_{column}; " for column in ("end", "state", "account"))
+        ledger.executescript(f"{drops} PRAGMA user_version = 8; VACUUM")
+    fleetlens("backup", file, "--data", old)
+    size = (old / "ledger.db").stat().st_size
+
+    with small_disk(lab.folder / "disk") as disk:
+        disk.fill()
+        for inode in disk.outside.glob("ballast-*"):
+            inode.unlink()
+        ballast = disk.outside / "ballast"
+        full = ballast.stat().st_size
+        restore = [*disk.enter, FLEETLENS, "restore", file, "--data", disk.inside / "data"]
+        for room in range(size, 2 * MIB, 8192):
+            os.truncate(ballast, full - room)
+            result = subprocess.run(restore, env=environment(), capture_output=True, text=True)
+            if result.returncode == 0:
+                break
+            assert ("space" in result.stderr, os.listdir(disk.outside / "data")) == (True, ["server.lock"])
+        (old / "ledger.db").write_bytes((disk.outside / "data/ledger.db").read_bytes())
+    with closing(sqlite3.connect(old / "ledger.db")) as ledger:
+        assert ledger.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act for another user")

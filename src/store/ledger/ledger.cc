@@ -12,6 +12,9 @@ namespace {
 // To read all of a larger one would make a restart slow. Each backup does.
 constexpr int64_t kLargestCheckedLedger = 64 * kMiB;
 
+// The write-ahead log grows for as long as a backup reads, and would otherwise keep that size.
+constexpr int64_t kLargestIdleLog = 16 * kMiB;
+
 constexpr const char* kIfLedgerIsDamaged = "stop the server and restore a backup";
 
 }  // namespace
@@ -31,6 +34,7 @@ Result<std::unique_ptr<Ledger>> Ledger::Open(const std::string& path) {
   writer->FailOnDamage(kIfLedgerIsDamaged);
   RETURN_IF_ERROR(
       writer->Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON"));
+  RETURN_IF_ERROR(writer->Script(fmt::format("PRAGMA journal_size_limit = {}", kLargestIdleLog)));
   return std::unique_ptr<Ledger>(new Ledger(path, *std::move(writer)));
 }
 
