@@ -12,6 +12,7 @@ std::vector<Point> PointsOf(const std::vector<uint8_t>& choices, bool in_order) 
   const std::vector<Duration> steps = {15s, 15s, 15s, 15s, 15001ms, in_order ? 0s : -40s};
   const std::vector<int64_t> values = {0, 0, 0, 0, 1, 700, 4'000'000'000'000'000'000};
   std::vector<Point> points;
+  points.reserve(choices.size());
   Time time = At(0);
   for (const uint8_t choice : choices)
     points.push_back({time += steps[choice % steps.size()], values[choice % values.size()]});
