@@ -91,12 +91,17 @@ def test_someone_elses_reason_keeps_a_node_and_stays_as_it_is(site):
     site.slurm.update(B, "FAIL", "Action:Reboot")
     # Under ReturnToService=2, Slurm would resume a down node as soon as its slurmd answered a ping.
     site.rig.terminate(site.instance(C))
-    site.slurm.update(C, "DOWN", "memory test")
-    assert kept(site, nodes=[A, B, C]) == ["reason"] * 3
-    site.down("--nodes", f"{A},{B},{C}", "--wait", status=3)
+
+    def left_alone():
+        # A reply that was already on its way does that too, and then it is tried again.
+        site.slurm.update(C, "DOWN", "memory test")
+        assert kept(site, nodes=[A, B, C]) == ["reason"] * 3
+        site.down("--nodes", f"{A},{B},{C}", "--wait", status=3)
+        nodes = site.slurm.nodes()
+        return [nodes[node][1] for node in (A, B, C)] == ["bad cable", "Action:Reboot", "memory test"]
+
+    eventually(left_alone)
     assert site.footprint() == ([], [])
-    nodes = site.slurm.nodes()
-    assert [nodes[node][1] for node in (A, B, C)] == ["bad cable", "Action:Reboot", "memory test"]
 
 
 def test_a_flag_from_a_later_slurm_keeps_a_node(site):
