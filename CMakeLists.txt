@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(fleetlens VERSION 0.1.0 LANGUAGES CXX)
 
 option(FLEETLENS_TESTS "Define the 'tests' target; needs GoogleTest and RapidCheck" OFF)
+option(FLEETLENS_FUZZ "Instrument for libFuzzer, and define the 'fuzzers' target; needs Clang" OFF)
 set(FLEETLENS_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(GNUInstallDirs)

@@ -43,8 +43,6 @@ function(fleetlens_library name)
   if(FLEETLENS_TESTS AND tests)
     add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
     target_link_libraries(${name}_test PRIVATE fleetlens_${name} ${arg_PRIVATE} test_support)
-    # Test bodies gain nothing from optimisation, and compile three times as fast without it.
-    target_compile_options(${name}_test PRIVATE -O0)
     target_precompile_headers(${name}_test REUSE_FROM test_support)
     add_dependencies(tests ${name}_test)
     gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST)

@@ -14,3 +14,9 @@ configure() {
 build() {
     cmake --build "$ROOT/build/$1" --parallel "$(nproc)" --target "${@:2}" | sed -u '/^ninja: no work to do/d' >&2
 }
+
+# From here on, nothing reaches AWS, or a Slurm that this machine really uses.
+isolate() {
+    export AWS_EC2_METADATA_DISABLED=true AWS_ENDPOINT_URL=http://127.0.0.1:9
+    export AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing SLURM_CONF=/nonexistent/slurm.conf
+}

@@ -20,6 +20,8 @@ TEST_PACKAGES=(
     binutils mawk passwd python3-grpcio python3-protobuf shellcheck systemd util-linux zsh
 )
 
+SANITIZER_PACKAGES=(clang-19 libclang-rt-19-dev llvm-19)
+
 LINT_PACKAGES=(git clang-format-19 clang-tidy-19 mypy)
 
 # install_packages NAME...: installs those that are missing, and says which.

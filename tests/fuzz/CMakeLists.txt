@@ -1,0 +1,20 @@
+# Each NAME_fuzz.cc is a program for scripts/fuzz. Without FLEETLENS_FUZZ they are only there for the linter.
+add_library(fuzz_support OBJECT EXCLUDE_FROM_ALL fuzz.cc)
+target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+# The linker takes only what a target calls.
+target_link_libraries(fuzz_support PUBLIC fleetlens_cli Snappy::snappy ZLIB::ZLIB)
+target_link_options(fuzz_support INTERFACE -fsanitize=fuzzer)
+
+if(FLEETLENS_FUZZ)
+  add_custom_target(fuzzers)
+endif()
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cc)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source})
+  target_link_libraries(${name} PRIVATE fuzz_support)
+  target_precompile_headers(${name} REUSE_FROM fleetlens_base)
+  if(FLEETLENS_FUZZ)
+    add_dependencies(fuzzers ${name})
+  endif()
+endforeach()
