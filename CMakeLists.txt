@@ -24,6 +24,9 @@ foreach(folder base model net aws prom slurm kube collect cloudwatch store analy
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(bench)
+if(FLEETLENS_TESTS)
+  add_subdirectory(tests/fuzz)
+endif()
 
 install(TARGETS fleetlens)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

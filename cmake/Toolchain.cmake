@@ -16,6 +16,8 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-stringop-overflow -Wno-array-bounds)
 endif()
+# Clang 19 blames us for what GCC 12's std::stable_sort calls.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options(-fstack-protector-strong -ffunction-sections -fdata-sections -fno-plt -fno-semantic-interposition)
 add_link_options(LINKER:--as-needed LINKER:--gc-sections LINKER:-z,now LINKER:-z,relro)
 

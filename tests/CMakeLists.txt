@@ -13,4 +13,3 @@ target_compile_options(test_support PUBLIC -O0 $<$<BOOL:${FLEETLENS_FUZZ}>:-fno-
 target_precompile_headers(test_support PRIVATE ${FLEETLENS_COMMON_HEADERS} <gmock/gmock.h>)
 
 add_subdirectory(fakes)
-add_subdirectory(fuzz)
