@@ -16,11 +16,10 @@
 #include "cli/api_client.h"
 #include "cli/commands.h"
 #include "cli/config/config.h"
+#include "cli/installed_server.h"
 
 namespace fleetlens {
 namespace {
-
-constexpr std::string_view kServicesConfig = "/etc/fleetlens/fleetlens.yaml";
 
 std::vector<Flag> WithFolderFlags(Flag own) {
   return {{"data", "DIR", "The server's data folder (default that of the config)"},

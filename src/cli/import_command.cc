@@ -1,10 +1,10 @@
 #include <algorithm>
 
 #include "base/json_object.h"
-#include "base/process.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/import_upload.h"
+#include "cli/installed_server.h"
 #include "cli/log_notes.h"
 #include "server/access/tokens.h"
 #include "slurm/saved_accounting.h"
@@ -221,7 +221,7 @@ void ExplainOutcome(const ImportOutcome& outcome) {
 Error WithTokenAdvice(Error error) {
   if (error.code == ErrorCode::kDenied) {
     error.message += fmt::format("; unless the server has its own --data, that is {}",
-                                 TokenPath(DefaultDataFolder(), Role::kAdmin));
+                                 TokenPath(UsualDataFolder(), Role::kAdmin));
   }
   return error;
 }

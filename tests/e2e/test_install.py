@@ -94,6 +94,7 @@ def test_hyperpod_roles_and_a_replaced_controller(site):
     head = site.node("head", "127.0.0.1", files, readable="")
     head.mount(site.folder / "volume", "/opt/sagemaker")
     head("chmod", "700", "/opt/ml")  # As on HyperPod, the server's user cannot read the file.
+    head("install", "-m600", "/dev/null", "/var/log/slurmctld.log")
 
     for node, services in ((worker, {"agent"}), (login, set()), (head, {"server"})):
         twice(node, lambda node=node: lifecycle(site, node))
@@ -105,6 +106,10 @@ def test_hyperpod_roles_and_a_replaced_controller(site):
     assert (server["data"], server["aws_region"]) == ("/opt/sagemaker/fleetlens-data", "eu-west-1")
     advice = f"setfacl -m u:fleetlens:rX /opt/ml/config /opt/ml {RESOURCE_CONFIG}"
     assert advice in head.path("/var/log/fleetlens-install.log").read_text()
+    assert "u:fleetlens:rX /var/log/slurmctld.log'" in head.path("/var/log/fleetlens-install.log").read_text()
+    # Scaling shares the server's journal and lock, for those who can.
+    assert "from /opt/sagemaker/fleetlens-data;" in head("fleetlens", "scale", "history")
+    assert ".local/state/fleetlens;" in head.as_nobody("fleetlens", "scale", "history")
     assert (site.folder / "volume/fleetlens-data/admin.token").read_text() == site.token("admin")
     worker.as_nobody("cat", "/etc/fleetlens/agent.token", status=1)
     head.as_nobody("cat", "/opt/sagemaker/fleetlens-data/viewer.token", status=1)

@@ -246,7 +246,7 @@ check_server_rights() {
             "make it one with sacctmgr, or give --user with Slurm's SlurmUser"
     fi
     for file in "$RESOURCE_CONFIG" /var/log/parallelcluster/{slurm_resume.log,clustermgtd} \
-        "$(slurm_values SlurmctldLogFile)"; do
+        /var/log/{,slurm/,slurm-llnl/}slurmctld.log; do
         if [[ -f $file ]] && ! as_user "$SERVER_USER" test -r "$file"; then
             warn "the server does without $file;" \
                 "'setfacl -m u:$SERVER_USER:rX $(closed_folders_of "$file")$file' lets it read that"

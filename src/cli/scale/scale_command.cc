@@ -10,7 +10,7 @@ using Flags = std::vector<Flag>;
 const Flag kClusterFlag{"cluster", "NAME",
                         "The HyperPod cluster's name or ARN (default the one that this machine is in)"};
 const Flag kJournalFolderFlag{
-    "data", "DIR", "The folder with the journal; use the server's (default the usual state folder)"};
+    "data", "DIR", "The folder with the journal (default the installed server's, or else your own)"};
 const Flag kGroupFlag{"group", "NAME", "The instance group"};
 const Flag kNodesFlag{"nodes", "LIST", "Slurm's names, as a hostlist, or instance ids", true};
 const Flag kShowRequestFlag{"show-request", "",

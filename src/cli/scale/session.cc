@@ -10,6 +10,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/config/scaling_settings.h"
+#include "cli/installed_server.h"
 #include "scale/live_site.h"
 #include "scale/old_drains.h"
 #include "scale/refusals.h"
@@ -68,7 +69,7 @@ Result<std::vector<std::string>> NamedNodes(const Arguments& arguments) {
 }
 
 std::string ScaleDataFolder(const Arguments& arguments) {
-  return arguments.Has("data") ? arguments.Value("data") : DefaultDataFolder();
+  return arguments.Has("data") ? arguments.Value("data") : UsualDataFolder();
 }
 
 std::string CurrentActor() {
