@@ -1,6 +1,8 @@
 #include "slurm/gres.h"
 
 #include <algorithm>
+#include <limits>
+#include <utility>
 
 #include "base/bytes.h"
 #include "base/text.h"
@@ -15,8 +17,15 @@ struct Gres {
   std::string_view detail;
 };
 
-// Narrow enough that no sum of counts overflows, and wider than any node.
+// Wider than any node.
 using Small = uint16_t;
+
+// Far more than a node has, MIG slices included. Those of the longest hostlist still add up to an int.
+constexpr int kMostHeldGpus = 1024;
+
+std::optional<int> AsCount(std::optional<int64_t> number) {
+  return number >= 0 && std::in_range<int>(*number) ? std::optional(static_cast<int>(*number)) : std::nullopt;
+}
 
 Gres ParseGres(std::string_view text) {
   Gres gres;
@@ -65,28 +74,28 @@ std::optional<int64_t> ParseMemory(std::string_view text) {
 
 Tres ParseTres(std::string_view text) {
   Tres tres;
-  std::optional<int> typed_gpus;
+  std::optional<int64_t> typed_gpus;
   for (const std::string_view item : Split(text, ",")) {
     const auto [name, value] = Cut(item, "=");
-    if (name == "cpu") tres.cpus = ParseNumber<int>(value);
+    if (name == "cpu") tres.cpus = AsCount(ParseNumber<int64_t>(value));
     if (name == "mem") tres.memory_bytes = ParseMemory(value);
-    if (name == "node") tres.nodes = ParseNumber<int>(value);
-    if (name == "gres/gpu") tres.gpus = ParseNumber<int>(value);
+    if (name == "node") tres.nodes = AsCount(ParseNumber<int64_t>(value));
+    if (name == "gres/gpu") tres.gpus = AsCount(ParseNumber<int64_t>(value));
     if (const auto count = ParseNumber<Small>(value); count && name.starts_with("gres/gpu:")) {
       typed_gpus = typed_gpus.value_or(0) + *count;
     }
   }
   // The typed counts repeat the untyped one.
-  if (!tres.gpus) tres.gpus = typed_gpus;
+  if (!tres.gpus) tres.gpus = AsCount(typed_gpus);
   return tres;
 }
 
 std::optional<int> CountGpus(std::string_view gres) {
-  std::optional<int> total;
+  std::optional<int64_t> total;
   for (const std::string_view item : SplitOutsideBrackets(gres)) {
     if (const Gres parsed = ParseGres(item); parsed.name == "gpu") total = total.value_or(0) + parsed.count;
   }
-  return total;
+  return AsCount(total);
 }
 
 HeldGpus ParseHeldGpus(std::string_view gres_detail) {
@@ -99,6 +108,7 @@ HeldGpus ParseHeldGpus(std::string_view gres_detail) {
     const std::vector<GpuGrant> found = shared ? ShardGrants(gres.detail) : WholeGrants(gres.detail);
     if (shared && found.empty()) return {};
     count += found.empty() ? gres.count : static_cast<int>(found.size());
+    if (count > kMostHeldGpus) return {};
     grants.insert(grants.end(), found.begin(), found.end());
   }
   if (std::ssize(grants) != count) grants.clear();
@@ -113,6 +123,8 @@ std::optional<std::vector<int>> ParseIndices(std::string_view ranges) {
     const auto first = ParseNumber<Small>(low);
     const auto last = range.contains('-') ? ParseNumber<Small>(high) : first;
     if (!first || !last || *last < *first) return std::nullopt;
+    // Only ranges that overlap can have more, and they could fill the memory.
+    if (indices.size() + (*last - *first) > std::numeric_limits<Small>::max()) return std::nullopt;
     for (int index = *first; index <= *last; ++index) indices.push_back(index);
   }
   return indices;

@@ -66,5 +66,17 @@ TEST(ParseHeldGpus, ShardsAreSharesOfGpus) {
   EXPECT_EQ(ParseHeldGpus("shard:2(IDX:0)"), HeldGpus());
 }
 
+TEST(GresCounts, OutOfRangeAreAbsent) {
+  EXPECT_EQ(ParseTres("cpu=-1").cpus, std::nullopt);
+  EXPECT_EQ(ParseTres("node=2147483648").nodes, std::nullopt);
+  const std::string many = Join(std::vector<std::string>(40'000, "gres/gpu:a=65535"), ",");
+  EXPECT_EQ(ParseTres(many).gpus, std::nullopt);
+  EXPECT_EQ(CountGpus(many), std::nullopt);
+  EXPECT_EQ(ParseHeldGpus("gpu(IDX:0-1023)").count, 1024);
+  EXPECT_EQ(ParseHeldGpus("gpu(IDX:0-1023),gpu(CNT:1)"), HeldGpus());
+  EXPECT_EQ(ParseIndices("0-65535").value().size(), 65'536);
+  EXPECT_EQ(ParseIndices("0-65535,0"), std::nullopt);
+}
+
 }  // namespace
 }  // namespace fleetlens::slurm

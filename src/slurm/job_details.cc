@@ -34,9 +34,9 @@ NodeDetail ParseHoldings(std::string_view line) {
     if (key == "Mem" && ParseNumber<uint32_t>(value) > 0U) {
       detail.memory_bytes = *ParseNumber<uint32_t>(value) * kMiB;
     }
-    if (const auto ids = ParseIndices(value); key == "CPU_IDs" && ids && !ids->empty()) {
+    if (key != "CPU_IDs") continue;
+    if (const auto ids = ParseIndices(value); ids && !ids->empty())
       detail.cpus = static_cast<int>(ids->size());
-    }
   }
   return detail;
 }

@@ -13,10 +13,14 @@ namespace {
 // The backfill scheduler gives this limit to the unlimited jobs that it starts.
 constexpr Duration kStandInForUnlimited = 24h * 365;
 
+constexpr int kMostRestarts = 65'535;  // Slurm counts them in 16 bits.
+
 template <typename T>
 std::optional<T> Either(std::optional<T> preferred, std::optional<T> other) {
   return preferred ? preferred : other;
 }
+
+std::optional<int> UnlessNegative(std::optional<int> count) { return count >= 0 ? count : std::nullopt; }
 
 void FillIdentity(const JobRecord& record, Job& job) {
   job.cluster = record.cluster;
@@ -24,7 +28,7 @@ void FillIdentity(const JobRecord& record, Job& job) {
   job.display_id = record.display_id.empty() ? record.job_id : record.display_id;
   job.group_id = GroupId(job.display_id);
   job.sluid = record.sluid;
-  job.restarts = record.restarts;
+  if (record.restarts <= kMostRestarts) job.restarts = UnlessNegative(record.restarts);
   job.name = record.name;
   job.user = record.user.empty() && record.uid ? std::to_string(*record.uid) : std::string(record.user);
   job.account = record.account;
@@ -55,22 +59,24 @@ void FillTimes(const JobRecord& record, Job& job) {
 
 std::optional<int> RequestedGpus(const JobRecord& record, int node_count) {
   if (const auto per_job = CountGpus(record.tres_per_job)) return per_job;
-  if (const auto per_node = CountGpus(record.tres_per_node)) return *per_node * node_count;
-  return std::nullopt;
+  const auto per_node = CountGpus(record.tres_per_node);
+  int total = 0;
+  if (!per_node || __builtin_mul_overflow(*per_node, node_count, &total)) return std::nullopt;
+  return total;
 }
 
 void FillRequested(const JobRecord& record, Job& job) {
   const Tres tres = ParseTres(record.tres_requested);
-  job.cpus = Either(tres.cpus, record.cpus);
+  job.cpus = Either(tres.cpus, UnlessNegative(record.cpus));
   job.memory_bytes = tres.memory_bytes;
   // The request's TRES do not count the nodes that its CPUs will need.
-  job.node_count = std::max(record.node_count, tres.nodes);
+  job.node_count = std::max(UnlessNegative(record.node_count), tres.nodes);
   job.gpus = Either(tres.gpus, RequestedGpus(record, job.node_count.value_or(1)));
 }
 
 void FillAllocated(const JobRecord& record, Job& job) {
   const Tres tres = ParseTres(record.tres_allocated);
-  job.cpus = Either(tres.cpus, record.cpus);
+  job.cpus = Either(tres.cpus, UnlessNegative(record.cpus));
   job.memory_bytes = tres.memory_bytes;
   job.node_count = tres.nodes.value_or(static_cast<int>(job.shares.size()));
   job.gpus = tres.gpus;

@@ -107,7 +107,7 @@ DetailsByNode DetailsFromCores(Json nodes, int job_cpus) {
 DetailsByNode DetailsFromCounts(Json nodes) {
   DetailsByNode details;
   for (const Json& node : nodes.Children()) {
-    details[node["name"].Text()] = {.cpus = node["cpus"]["count"].Number<int>(),
+    details[node["name"].Text()] = {.cpus = node["cpus"]["count"].Number<uint16_t>(),
                                     .memory_bytes = BytesOf(node["memory"]["allocated"])};
   }
   return details;

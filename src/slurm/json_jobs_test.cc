@@ -203,5 +203,14 @@ TEST(ParseJsonJobs, ReadsTheSampleListing) {
   EXPECT_EQ(jobs[8].memory_bytes, 64 * kGiB);
 }
 
+TEST(ParseJsonJobs, CountsOutOfRangeAreAbsent) {
+  const Job job = Must(Parse(R"("job_state": "PENDING", "restart_cnt": 2147483647, "cpus": -1,
+      "node_count": 2147483647, "tres_per_node": "gres/gpu:8")"))
+                      .at(0);
+  EXPECT_EQ(job.restarts, std::nullopt);
+  EXPECT_EQ(job.cpus, std::nullopt);
+  EXPECT_EQ(job.gpus, std::nullopt);
+}
+
 }  // namespace
 }  // namespace fleetlens::slurm

@@ -13,9 +13,9 @@ namespace fleetlens::slurm {
 namespace {
 
 int EffectiveCpus(const JsonRecord& node) {
-  if (const int cpus = node["effective_cpus"].Number<int>().value_or(0); cpus > 0) return cpus;
+  if (const int cpus = node["effective_cpus"].Number<uint16_t>().value_or(0); cpus > 0) return cpus;
   // On 22.05 only the TRES leave out the CPUs that are set aside for the system.
-  return ParseTres(node["tres"].Text()).cpus.value_or(node["cpus"].Number<int>().value_or(0));
+  return ParseTres(node["tres"].Text()).cpus.value_or(node["cpus"].Number<uint16_t>().value_or(0));
 }
 
 Result<SchedulerNode> NodeOf(const JsonRecord& json) {
@@ -25,7 +25,7 @@ Result<SchedulerNode> NodeOf(const JsonRecord& json) {
       .address = std::string(json["address"].Text()),
       .reason = std::string(json["reason"].Text()),
       .cpus = EffectiveCpus(json),
-      .cpus_allocated = json["alloc_cpus"].Number<int>().value_or(0),
+      .cpus_allocated = json["alloc_cpus"].Number<uint16_t>().value_or(0),
       .memory_bytes = json["real_memory"].Number<uint32_t>().value_or(0) * kMiB,
       .memory_allocated_bytes = json["alloc_memory"].Number<uint32_t>().value_or(0) * kMiB,
       .gpus = CountGpus(json["gres"].Text()).value_or(0),

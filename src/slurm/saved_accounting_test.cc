@@ -198,5 +198,18 @@ TEST(SavedAccounting, ReadsTheSamples) {
   EXPECT_EQ(Must(Read(json)).unfinished, 1);
 }
 
+TEST(SavedJson, AListOfJobsIsNoJobThoughItHasAnId) {
+  EXPECT_THAT(Must(Read("{\"jobs\": [\n{\"name\": \"x\"}],\n\"job_id\": 1}")).unread,
+              ElementsAre(Field(&UnreadRecord::line, 2)));
+}
+
+TEST(SavedText, ARecordThatOutgrowsAHugeHeaderIsUnread) {
+  const std::string unnamed(100'000, '|');
+  const SavedAccounting saved = Must(ReadSavedAccounting(
+      Timed("JobID|State|Start|End|NodeList" + unnamed + "Comment\n7|FAILED|$S|$E|n1" + unnamed + "a|b\n"),
+      TimeZone::Fixed(0s)));
+  EXPECT_THAT(saved.unread, ElementsAre(Field(&UnreadRecord::why, HasSubstr("more fields than the header"))));
+}
+
 }  // namespace
 }  // namespace fleetlens::slurm

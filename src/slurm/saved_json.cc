@@ -42,9 +42,11 @@ bool TakeJobs(std::string_view& text, const std::function<void(std::string_view)
   int depth = 0;
   std::string_view job;  // From the start of the one that is open, if one is.
   int job_depth = 0;
+  bool is_list = false;  // A job has been found in the document, so it is not one itself.
   const auto hand_over = [&] {
     receive(job.substr(0, job.size() - text.size()));
     job = {};
+    is_list = true;
   };
   do {
     const char c = text.front();
@@ -52,7 +54,7 @@ bool TakeJobs(std::string_view& text, const std::function<void(std::string_view)
       const std::string_view word = TakeString(text);
       if (bare_list || depth != 1) continue;
       in_jobs = word == "jobs";
-      if (word == "job_id") std::tie(job, job_depth) = std::pair(document, 0);
+      if (word == "job_id" && !is_list) std::tie(job, job_depth) = std::pair(document, 0);
       continue;
     }
     if (c == '{' && in_jobs && depth == (bare_list ? 1 : 2))

@@ -77,6 +77,7 @@ constexpr auto kNumericWords = std::to_array<std::string_view>(
 
 constexpr size_t kLongestDelimiter = 16;
 constexpr int kMostFittingSteps = 20'000;
+constexpr size_t kMostFittedColumns = 1000;  // sacct has about 130, and the Fitter calls itself for each.
 
 Shape ShapeOf(std::string_view name) {
   const auto* column = std::ranges::find(kColumns, name, &Column::name);
@@ -115,7 +116,7 @@ class Fitter {
   Fitter(std::span<const std::string> pieces, const TableHeader& header)
       : pieces_(pieces), delimiter_(header.delimiter), fields_(header.columns.size()) {
     for (const std::string& column : header.columns) shapes_.push_back(ShapeOf(column));
-    Try(0, 0);
+    if (shapes_.size() <= kMostFittedColumns) Try(0, 0);
   }
 
   Result<std::vector<std::string>> Take() && {

@@ -28,5 +28,11 @@ TEST(ParseTextNodes, RefusesACutRecord) {
   EXPECT_THAT(ErrorOf(Parse("n1@f@n1")), testing::HasSubstr("not a whole record"));
 }
 
+TEST(ParseTextNodes, CpusOutOfRangeAreUnknown) {
+  const SchedulerNode node = Must(Parse("n1@f@@f@@f@@f@idle@f@-1/0/0/70000@f@@f@@f@@f@@f@@r@\n")).at(0);
+  EXPECT_EQ(node.cpus, 0);
+  EXPECT_EQ(node.cpus_allocated, 0);
+}
+
 }  // namespace
 }  // namespace fleetlens::slurm
