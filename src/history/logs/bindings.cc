@@ -1,6 +1,8 @@
 #include "history/logs/bindings.h"
 
+#include <algorithm>
 #include <array>
+#include <functional>
 
 #include "base/text.h"
 #include "history/logs/log_line.h"
@@ -17,8 +19,11 @@ std::optional<Time> ParseLaunchTime(std::string_view text) {
     if (!part || !(Skip(text, ", ") || text.starts_with(')'))) break;
     parts[count++] = *part;
   }
+  // std::chrono would wrap these around.
+  constexpr std::array<uint16_t, 6> kLargest = {9999, 12, 31, 23, 59, 59};
+  if (count < 5 || !std::ranges::equal(parts, kLargest, std::less_equal())) return std::nullopt;
   const std::chrono::year_month_day day = std::chrono::year(parts[0]) / parts[1] / parts[2];
-  if (count < 5 || !day.ok()) return std::nullopt;
+  if (!day.ok()) return std::nullopt;
   return std::chrono::sys_days(day) + parts[3] * 1h + parts[4] * 1min + parts[5] * 1s;
 }
 

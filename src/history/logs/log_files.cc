@@ -10,6 +10,7 @@
 
 #include "aws/cloudtrail.h"
 #include "aws/hyperpod.h"
+#include "aws/wire.h"
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -41,7 +42,7 @@ class Walk {
       if (!names) return failures_.push_back(names.error());
       for (const std::string& name : *names) Visit(JoinPath(path, name), /*named=*/false);
     } else if (named || S_ISREG(status.st_mode)) {
-      const int64_t modified = status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
+      const int64_t modified = ModifiedNanos(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
       files_.push_back({path, named, {status.st_dev, status.st_ino, status.st_size, modified}});
     }
   }
@@ -115,9 +116,7 @@ Status ReadSavedEvents(const std::string& name, std::string_view json, Findings&
   std::map<std::string, LogParser> parsers;
   for (const Field event : document->root()["events"].Items()) {
     const std::string stream = event["logStreamName"] ? event["logStreamName"].Text() : name;
-    LogLine line{.place = name};
-    if (const auto millis = ParseNumber<int64_t>(event["timestamp"].Text()))
-      line.event_time = FromUnixMillis(*millis);
+    const LogLine line{.place = name, .event_time = aws::EpochMillis(event["timestamp"])};
     parsers.try_emplace(stream, findings, stream).first->second.ReadEvent(event["message"].Text(), line);
   }
   for (auto& [stream, parser] : parsers) parser.Flush();
@@ -125,6 +124,12 @@ Status ReadSavedEvents(const std::string& name, std::string_view json, Findings&
 }
 
 }  // namespace
+
+int64_t ModifiedNanos(int64_t seconds, int64_t nanos) {
+  constexpr int64_t kNanosInSecond = 1'000'000'000;
+  constexpr int64_t kLatest = INT64_MAX / kNanosInSecond;
+  return seconds > -kLatest && seconds < kLatest ? seconds * kNanosInSecond + nanos : 0;
+}
 
 std::vector<FoundFile> FindFiles(std::span<const std::string> paths, std::vector<Error>& failures) {
   Walk walk(failures);

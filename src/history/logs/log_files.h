@@ -22,6 +22,9 @@ struct FileVersion {
   auto operator<=>(const FileVersion&) const = default;
 };
 
+// For a FileVersion. 0, as if it were not known, if it is after the year 2262.
+int64_t ModifiedNanos(int64_t seconds, int64_t nanos = 0);
+
 struct FoundFile {
   std::string path;
   bool named = false;  // By the user, and not just found in a folder.

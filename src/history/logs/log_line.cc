@@ -20,12 +20,13 @@ inline bool StartsWithStamp(std::string_view text) {
 // 2024-05-05 00:50:12,055 - [PID - ][logger:function] - LEVEL - [JobID N - ]message
 bool TakeApartParallelCluster(std::string_view text, LogLine& line) {
   constexpr size_t kWithMillis = kStampSize + 4;
+  constexpr size_t kLongestLogger = 512;  // Or each time in a long line would cost a search to its end.
   if (text.size() < kWithMillis || text[kStampSize] != ',') return false;
   line.stamp = text.substr(0, kWithMillis);
   text.remove_prefix(kWithMillis);
   if (!Skip(text, " - ")) return false;
   line.process = TakeDigits(text);
-  const size_t logger_end = text.find(']');
+  const size_t logger_end = text.substr(0, kLongestLogger).find(']');
   if (logger_end == kNone) return false;
   text.remove_prefix(logger_end);
   if (!Skip(text, "] - INFO - ") && !(Skip(text, "] - ") && SkipPast(text, "- "))) return false;

@@ -289,5 +289,14 @@ TEST(LogZone, SaysWhenItAssumes) {
   EXPECT_THAT(reading.report.notes, ElementsAre(HasSubstr("--timezone")));
 }
 
+TEST(LogZone, ALaunchTimeOutOfRangeRevealsNothing) {
+  const auto assumed = [](std::string_view launched) {
+    return CluesOf(ReadText(Line("09:00:10", Binds("n1", 1, launched)))).at(0).zone_assumed;
+  };
+  EXPECT_FALSE(assumed("2026, 1, 1, 0, 0, 5"));
+  EXPECT_TRUE(assumed("2026, 257, 1, 0, 0, 5"));
+  EXPECT_TRUE(assumed("2025, 12, 31, 24, 0, 5"));
+}
+
 }  // namespace
 }  // namespace fleetlens::test_logs

@@ -61,7 +61,7 @@ Status ReadTar(const std::string& name, TextFile& bytes, const LogRequest& reque
   files.reserve(members.size());
   for (const auto& [path, member] : members) {
     files.push_back(
-        {.path = member->path, .version = {.modified_ns = member->modified_seconds * 1'000'000'000}});
+        {.path = member->path, .version = {.modified_ns = ModifiedNanos(member->modified_seconds)}});
   }
   std::ranges::sort(files, ReadsBefore, &FoundFile::path);
 

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "history/logs/log_files.h"
 #include "history/logs/log_follower.h"
 #include "history/logs/testing.h"
 
@@ -300,6 +301,17 @@ TEST_F(Following, CorrectsEarlierCluesOnceTheZoneIsRevealed) {
   ASSERT_THAT(saved_, SizeIs(3));
   EXPECT_TRUE(saved_[0].zone_assumed);
   EXPECT_EQ(saved_[1].time, At(1) - 9h);
+}
+
+TEST(ReadLogs, AnEventsTimeOutOfRangeIsUnknown) {
+  const LogReading reading = ReadText(R"({"events": [{"logStreamName": "ip-10-0-0-1.i-00000001.slurmd",
+      "timestamp": -9223372036854775808, "message": "[2026-01-01T09:00:01.000] [9.0] done", "ingestionTime": 1}]})");
+  EXPECT_TRUE(CluesOf(reading).at(0).zone_assumed);
+}
+
+TEST(ModifiedNanos, IsUnknownPastItsRange) {
+  EXPECT_EQ(ModifiedNanos(2, 5), 2'000'000'005);
+  EXPECT_EQ(ModifiedNanos(0777777777777), 0);  // The latest that a tar's header can say.
 }
 
 }  // namespace

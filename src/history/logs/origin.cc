@@ -15,7 +15,9 @@ std::string_view WithoutGz(std::string_view path) {
 }
 
 bool IsRotation(std::string_view suffix) {
-  if (suffix.size() < 2 || (suffix.front() != '.' && suffix.front() != '-')) return false;
+  constexpr size_t kLongest = 40;
+  if (suffix.size() < 2 || suffix.size() > kLongest || (suffix.front() != '.' && suffix.front() != '-'))
+    return false;
   const std::string_view rest = suffix.substr(1);
   if (rest.size() <= 4) return suffix.front() == '.' && IsDigits(rest);
   return rest.size() >= 8 && rest.starts_with("20") && rest.find_first_not_of("0123456789-_") == rest.npos;

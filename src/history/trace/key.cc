@@ -13,6 +13,7 @@ bool IsJobId(std::string_view text) {
 }
 
 bool IsAddress(const std::string& text) {
+  if (text.contains('\0')) return false;
   in6_addr parsed{};
   return inet_pton(AF_INET, text.c_str(), &parsed) == 1 || inet_pton(AF_INET6, text.c_str(), &parsed) == 1;
 }

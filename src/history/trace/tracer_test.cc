@@ -207,5 +207,9 @@ TEST(TraceKey, IsToldByItsShape) {
   EXPECT_THAT(ErrorOf(ParseTraceKey(" ")), HasSubstr("names nothing"));
 }
 
+TEST(TraceKey, AnAddressIsAllOfIt) {
+  EXPECT_EQ(Must(ParseTraceKey(std::string("10.0.0.1") + '\0' + "x")).kind, KeyKind::kNode);
+}
+
 }  // namespace
 }  // namespace fleetlens
