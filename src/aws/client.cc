@@ -1,5 +1,6 @@
 #include "aws/client.h"
 
+#include <set>
 #include <utility>
 
 #include "aws/credential_cache.h"
@@ -31,6 +32,7 @@ Result<std::unique_ptr<Client>> Client::Create(ClientOptions options) {
           ParseNumber<int>(settings.Get("AWS_MAX_ATTEMPTS", "max_attempts")).value_or(options.attempts),
       .ca_file = settings.Get("AWS_CA_BUNDLE", "ca_bundle"),
       .sleep = options.sleep,
+      .exchange = options.exchange,
   };
   return std::unique_ptr<Client>(
       new Client(std::make_unique<State>(std::move(options), std::move(settings), std::move(sending))));
@@ -104,14 +106,15 @@ Answer<void> Client::ForEachPage(const Operation& operation, const JsonObject& i
                                  const std::stop_token& stop) {
   const std::string_view token_name = operation.service.page_token;
   std::string token;
+  std::set<std::string> tokens;
   while (true) {
     JsonObject paged = input;
     if (!token.empty()) paged.Add(token_name, token);
     ASSIGN_OR_RETURN(const Document page, Call(operation, paged, stop));
     receive(page.root());
-    const std::string previous = std::exchange(token, page.root()[token_name].Text());
+    token = page.root()[token_name].Text();
     if (token.empty()) return {};
-    if (token == previous) {
+    if (!tokens.insert(token).second) {
       return std::unexpected(
           Fault{{ErrorCode::kUnavailable,
                  fmt::format("{} gave the same page token twice; try again later", IamAction(operation))}});

@@ -30,6 +30,7 @@ struct ClientOptions {
   int attempts = 5;                      // Unless $AWS_MAX_ATTEMPTS or the profile says otherwise.
   std::function<Time()> now = Now;
   std::function<void(Duration, const std::stop_token&)> sleep;  // Between attempts; empty to really wait.
+  std::function<Result<HttpResponse>(const HttpRequest&)> exchange;  // Empty to really ask AWS.
   std::optional<Credentials> keys;  // If set, they are used in place of any that could be found.
   std::string role_arn;             // If set, it is assumed last, with whatever credentials there are.
   std::string external_id;          // For that role.

@@ -174,5 +174,12 @@ TEST(AwsFault, KeepsSecretsOutOfItsMessage) {
   EXPECT_THAT(fault.message, AllOf(HasSubstr("No *** or ***)"), Not(HasSubstr("The request was"))));
 }
 
+TEST(AwsClient, RefusesPagesThatGoInACircle) {
+  ScriptedAws aws;
+  for (const char* token : {"a", "b", "a"}) aws.Reply(JsonObject().Add("NextToken", token).Text());
+  EXPECT_THAT(aws.Connect()->ForEachPage(kList, {}, [](Field) {}).error().message,
+              HasSubstr("same page token"));
+}
+
 }  // namespace
 }  // namespace fleetlens::aws

@@ -38,19 +38,6 @@ Result<Credentials> Checked(Credentials credentials, std::string_view expiration
   return credentials;
 }
 
-Result<Credentials> FromJson(std::string_view json, const std::string& origin) {
-  const Result<Document> document = Document::Parse(json);
-  if (!document) return Invalid("{} gave something other than a JSON object", origin);
-  const Field root = document->root();
-  if (root["Version"] && root["Version"].Text() != "1")
-    return Invalid("{} gave a Version other than 1", origin);
-  return Checked({.access_key_id = root["AccessKeyId"].Text(),
-                  .secret_access_key = root["SecretAccessKey"].Text(),
-                  .session_token = (root["Token"] ? root["Token"] : root["SessionToken"]).Text(),
-                  .origin = origin},
-                 root["Expiration"].Text());
-}
-
 Result<std::string> ReadToken(const std::string& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadTextFile(path));
   return std::string(Trim(text));
@@ -102,7 +89,7 @@ class Fetcher {
       return Fail(ErrorCode::kDenied, "{} exited with status {}; run {} by hand to see why", origin,
                   run->exit_status, program);
     }
-    return FromJson(run->output, origin);
+    return ParseCredentials(run->output, origin);
   }
 
   Result<Credentials> operator()(const ContainerEndpoint& endpoint) const {
@@ -112,7 +99,7 @@ class Fetcher {
     if (!token.empty()) request.headers.emplace_back("authorization", token);
     const Result<std::string> json = AskLocally(request, kContainerTimeout, stop_);
     if (!json) return Wrap("no AWS credentials from the container's endpoint", json.error());
-    return FromJson(*json, "the container's role");
+    return ParseCredentials(*json, "the container's role");
   }
 
   Result<Credentials> operator()(const MetadataService& service) const {
@@ -140,7 +127,7 @@ class Fetcher {
     const std::string origin = fmt::format("the instance's role {}", role);
     const Result<std::string> json = AskLocally(request, kMetadataTimeout, stop_);
     if (!json) return Wrap("no AWS credentials for " + origin, json.error());
-    return FromJson(*json, origin);
+    return ParseCredentials(*json, origin);
   }
 
   Result<Credentials> Assume(const Role& role, const Credentials& source) const {
@@ -180,6 +167,19 @@ class Fetcher {
 };
 
 }  // namespace
+
+Result<Credentials> ParseCredentials(std::string_view json, const std::string& origin) {
+  const Result<Document> document = Document::Parse(json);
+  if (!document) return Invalid("{} gave something other than a JSON object", origin);
+  const Field root = document->root();
+  if (root["Version"] && root["Version"].Text() != "1")
+    return Invalid("{} gave a Version other than 1", origin);
+  return Checked({.access_key_id = root["AccessKeyId"].Text(),
+                  .secret_access_key = root["SecretAccessKey"].Text(),
+                  .session_token = (root["Token"] ? root["Token"] : root["SessionToken"]).Text(),
+                  .origin = origin},
+                 root["Expiration"].Text());
+}
 
 Result<Credentials> FetchCredentials(const CredentialPlan& plan, const Settings& settings,
                                      Transport& transport, const std::stop_token& stop) {

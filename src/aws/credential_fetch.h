@@ -13,4 +13,8 @@ namespace fleetlens::aws {
 Result<Credentials> FetchCredentials(const CredentialPlan& plan, const Settings& settings,
                                      Transport& transport, const std::stop_token& stop);
 
+// The JSON that a credential_process, a container's endpoint and the metadata service give. An error names
+// `origin`, and quotes nothing.
+Result<Credentials> ParseCredentials(std::string_view json, const std::string& origin);
+
 }  // namespace fleetlens::aws

@@ -10,7 +10,8 @@ namespace {
 
 std::optional<int> Count(Field field) {
   const std::optional<int> count = field.Number() ? ParseNumber<int>(field.Text()) : std::nullopt;
-  return count >= 0 ? count : std::nullopt;
+  constexpr int kMost = 1'000'000;  // Far above AWS's limit, and far from overflowing a sum.
+  return count >= 0 && count <= kMost ? count : std::nullopt;
 }
 
 HyperPodGroup ReadGroup(Field group, bool restricted) {

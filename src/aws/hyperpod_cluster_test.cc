@@ -56,5 +56,11 @@ TEST(DescribeCluster, RefusesAnAnswerThatIsNotWhole) {
   }
 }
 
+TEST(DescribeCluster, ACountOutOfRangeIsAbsent) {
+  const HyperPodCluster cluster = Must(Describe(R"({"ClusterArn": "arn", "ClusterStatus": "InService",
+      "InstanceGroups": [{"InstanceGroupName": "gpu", "TargetCount": 2147483647}]})"));
+  EXPECT_EQ(cluster.groups.at(0).target, std::nullopt);
+}
+
 }  // namespace
 }  // namespace fleetlens::aws

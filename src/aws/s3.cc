@@ -91,6 +91,8 @@ Result<std::string> Download::Next(const std::stop_token& stop) {
     if (!fetched && fetched.error().http_status == 412)
       return Fail(ErrorCode::kUnavailable, "{} was replaced while it was read; try again", uri_);
     if (!fetched) return Explain("read", uri_, fetched.error(), kRightsToRead);
+    if (unread_.empty())
+      return Fail(ErrorCode::kUnavailable, "S3 gave no more of {} after {} bytes; try again", uri_, fetched_);
   }
   return std::exchange(unread_, {});
 }

@@ -105,5 +105,15 @@ TEST(S3, DeletesThePartsOfAnUploadThatFailsWithA200) {
                                           "POST /b/k?uploadId=a%2Bb", "DELETE /b/k?uploadId=a%2Bb"));
 }
 
+TEST(S3, AnEmptyRangeIsNotTheEndOfADownload) {
+  ScriptedAws aws;
+  const auto client = aws.Connect();
+  aws.Reply("ab", 206, {{"content-range", "bytes 0-1/5"}});
+  aws.Reply("", 206, {{"content-range", "bytes 2-4/5"}});
+  Download download = Must(Download::Start(*client, "s3://b/k", {})).value();
+  EXPECT_EQ(Must(download.Next({})), "ab");
+  EXPECT_THAT(ErrorOf(download.Next({})), HasSubstr("no more of s3://b/k after 2 bytes"));
+}
+
 }  // namespace
 }  // namespace fleetlens::aws

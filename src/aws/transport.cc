@@ -69,6 +69,7 @@ Answer<HttpResponse> Transport::Send(const Operation& operation, HttpRequest req
 
 Result<HttpResponse> Transport::SendOnce(const HttpRequest& request, const SendOptions& options, Retry retry,
                                          const std::stop_token& stop) {
+  if (options_.exchange) return options_.exchange(request);
   // When a connection that it has used before dies, libcurl sends the request again by itself.
   if (retry != Retry::kFreely) return HttpClient().Send(request, options, stop);
 

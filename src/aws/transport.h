@@ -26,7 +26,8 @@ class Transport {
     Duration timeout{};
     int attempts = 1;
     std::string ca_file;
-    Sleep sleep;  // Empty to really wait.
+    Sleep sleep;                                                       // Empty to really wait.
+    std::function<Result<HttpResponse>(const HttpRequest&)> exchange;  // Empty to really send.
   };
 
   explicit Transport(Options options);

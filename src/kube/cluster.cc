@@ -17,7 +17,7 @@ int RoundedUp(double amount) { return static_cast<int>(std::ceil(amount - 1e-6))
 double AcceleratorsIn(const Amounts& amounts, const NodeObject* node) {
   const Amounts has = node == nullptr ? Amounts() : node->allocatable;
   const double cores_a_device =
-      has.neuron_devices > 0 && has.neuron_cores > 0 ? has.neuron_cores / has.neuron_devices : 1;
+      has.neuron_devices >= 1 && has.neuron_cores > 0 ? has.neuron_cores / has.neuron_devices : 1;
   // A node offers the same chips as devices and as cores.
   return amounts.gpus / (node == nullptr ? 1 : node->gpu_replicas) + amounts.mig_instances +
          std::max(amounts.neuron_devices * cores_a_device, amounts.neuron_cores);

@@ -61,16 +61,20 @@ Result<Credential> RunPlugin(const Connection& connection, const std::stop_token
   if (done.exit_status != 0)
     return Fail(ErrorCode::kDenied, "it exited with {}: {}", done.exit_status,
                 Ellipsize(Trim(done.errors), kLongestComplaint));
+  return ParseExecCredential(done.output);
+}
+
+}  // namespace
+
+Result<Credential> ParseExecCredential(std::string_view output) {
   JsonParser parser;
-  const Json status = parser.Parse(done.output).value_or(Json())["status"];
+  const Json status = parser.Parse(output).value_or(Json())["status"];
   Credential credential{status["token"].Text(), status["clientCertificateData"].Text(),
                         status["clientKeyData"].Text(), status["expirationTimestamp"].Moment()};
   if (credential.token.empty() && (credential.certificate_pem.empty() || credential.key_pem.empty()))
     return Invalid("it printed no ExecCredential with a token or a certificate; try it as the server's user");
   return credential;
 }
-
-}  // namespace
 
 Result<Credential> Credentials::Get(Time now, const std::stop_token& stop) {
   if (!connection_.token_file.empty()) {

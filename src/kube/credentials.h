@@ -4,6 +4,7 @@
 #include <optional>
 #include <stop_token>
 #include <string>
+#include <string_view>
 
 #include "kube/connection.h"
 
@@ -15,6 +16,9 @@ struct Credential {
   std::string key_pem;
   std::optional<Time> expiry;
 };
+
+// What an exec plugin prints. An error quotes none of it.
+Result<Credential> ParseExecCredential(std::string_view output);
 
 // The credential of a connection as it stands, for all its clients. Thread-safe.
 class Credentials {

@@ -1,6 +1,7 @@
 #include "kube/mirror.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/bytes.h"
 #include "base/log.h"
@@ -67,6 +68,7 @@ Status Mirror<Object>::List(JsonParser& parser, const std::stop_token& stop) {
   Objects listed;
   std::string version;
   std::string next;
+  std::set<std::string> tokens;
   do {
     NameValuePairs query = {{"limit", std::to_string(kPageSize)}};
     if (!next.empty()) query.emplace_back("continue", next);
@@ -78,6 +80,9 @@ Status Mirror<Object>::List(JsonParser& parser, const std::stop_token& stop) {
     // To take any other object for an empty list would end every run.
     if (version.empty())
       return Fail(ErrorCode::kUnavailable, "the answer is no list of {}; check the API server's URL",
+                  resource_);
+    if (!tokens.insert(next).second)
+      return Fail(ErrorCode::kUnavailable, "the list of {} gave the same page token twice; check any proxy",
                   resource_);
     for (const Json& item : page["items"].Items()) {
       const auto object = std::make_shared<Object>();

@@ -106,5 +106,9 @@ TEST_F(MirrorTest, TakesNoOtherAnswerForAnEmptyList) {
     EXPECT_THAT(ErrorOf(Turn({answer})), HasSubstr("check the API server's URL"));
 }
 
+TEST_F(MirrorTest, RefusesPagesThatGoInACircle) {
+  EXPECT_THAT(ErrorOf(Turn({Page("a", "x"), Page("b", "y"), Page("a", "x")})), HasSubstr("same page token"));
+}
+
 }  // namespace
 }  // namespace fleetlens::kube

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
 #include "base/utf8.h"
@@ -52,7 +53,7 @@ double Amounts::* FieldOfResource(std::string_view name) {
   return name == "aws.amazon.com/neuroncore" ? &Amounts::neuron_cores : nullptr;
 }
 
-// `others` count for the resources that `list` does not have.
+// `others` count for the resources that `list` does not have. An amount that no machine has is left out.
 Amounts AmountsOf(const Json& list, const Json& others = {}) {
   constexpr double kMostDevices = 1e6;  // Keeps every sum within an int, and the next within an int64_t.
   constexpr double kMostBytes = 1e15;
@@ -60,8 +61,8 @@ Amounts AmountsOf(const Json& list, const Json& others = {}) {
   const auto add = [&](std::string_view name, const Json& quantity) {
     const auto field = FieldOfResource(name);
     if (field == nullptr) return;
-    amounts.*field +=
-        std::min(ParseQuantity(quantity.Text()).value_or(0), name == "memory" ? kMostBytes : kMostDevices);
+    const double sum = amounts.*field + ParseQuantity(quantity.Text()).value_or(0);
+    if (sum <= (name == "memory" ? kMostBytes : kMostDevices)) amounts.*field = sum;
   };
   for (const auto& [name, quantity] : list.Members()) add(name, quantity);
   for (const auto& [name, quantity] : others.Members()) {
@@ -173,7 +174,8 @@ Ending EndingOfPod(const Json& json, const ContainerFacts& facts, const std::str
   if (failed) {
     ending.state = "FAILED";
     ending.reason = reason.empty() ? facts.failure["reason"].Text() : ReasonIn(status);
-    ending.exit_code = facts.failure["exitCode"].Integer();
+    const std::optional<int64_t> code = facts.failure["exitCode"].Integer();
+    ending.exit_code = code && std::in_range<int>(*code) ? code : std::nullopt;
   }
   if (failed && facts.failure["reason"].Text() == "OOMKilled") {
     ending.state = "OUT_OF_MEMORY";

@@ -144,5 +144,20 @@ TEST(NodeObjectTest, HasAStateFromItsConditions) {
   EXPECT_EQ(state("", R"({"type": "Ready", "status": "Unknown"})"), "DOWN+NOT_RESPONDING ");
 }
 
+TEST(PodObjectTest, LeavesOutNumbersThatAreOutOfRange) {
+  EXPECT_EQ(ParseQuantity(std::string(300, '9') + "Ei"), std::nullopt);
+  const auto pod = Parsed<PodObject>(R"({
+      "spec": {"containers": [{"resources": {"requests": {"cpu": "1e9", "memory": "1Ei", "nvidia.com/gpu": "2"}}}]},
+      "status": {"phase": "Failed", "containerStatuses": [{"state": {"terminated": {"exitCode": 4294967296}}}]}})");
+  EXPECT_EQ(RequestsOf(pod, nullptr), (PodRequests{0, 0, 2}));
+  EXPECT_EQ(pod.ending.value().exit_code, std::nullopt);
+}
+
+TEST(NodeObjectTest, CountsItsCoresThoughItHasASliverOfADevice) {
+  const auto node = Parsed<NodeObject>(
+      R"({"status": {"allocatable": {"aws.amazon.com/neuron": "1e-308", "aws.amazon.com/neuroncore": "32"}}})");
+  EXPECT_EQ(SchedulerNodeOf(node, {}, At(0)).gpus, 32);
+}
+
 }  // namespace
 }  // namespace fleetlens::kube

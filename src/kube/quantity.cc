@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "base/text.h"
 
@@ -39,8 +40,9 @@ std::optional<double> ParseQuantity(std::string_view text) {
   const std::optional<double> number = ParseNumber<double>(TakeWhile(rest, "0123456789."));
   if (!number) return std::nullopt;
   const auto* suffix = std::ranges::find(kQuantitySuffixes, rest, &QuantitySuffix::text);
-  return suffix == kQuantitySuffixes.end() ? ParseNumber<double>(text)
-                                           : *number * suffix->times / suffix->per;
+  if (suffix == kQuantitySuffixes.end()) return ParseNumber<double>(text);
+  const double amount = *number * suffix->times / suffix->per;
+  return std::isfinite(amount) ? std::optional(amount) : std::nullopt;
 }
 
 }  // namespace fleetlens::kube
