@@ -133,11 +133,12 @@ class ListReader {
 
   Status NoteCurrency(const CsvRow& row) {
     const std::string_view stated = &row == &table_.header ? "" : table_.Cell(row, kCurrency);
+    // A sign like "€" has three bytes too.
+    const bool is_code = stated.size() == 3 && !SaysNothing(stated) &&
+                         ToLower(stated).find_first_not_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
     for (const PriceColumn column : {kCurrency, kPrice, kSpotPrice}) {
       const std::string_view cell = table_.Cell(row, column);
-      const std::string currency = column == kCurrency && stated.size() == 3 && !SaysNothing(stated)
-                                       ? ToUpper(stated)
-                                       : CurrencyIn(cell);
+      const std::string currency = column == kCurrency && is_code ? ToUpper(stated) : CurrencyIn(cell);
       // Several countries write "$".
       if (currency.empty() || (cell.contains('$') && currency_.ends_with('D'))) continue;
       if (!currency_.empty() && currency != currency_) {

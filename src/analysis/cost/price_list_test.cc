@@ -127,5 +127,14 @@ TEST(PriceList, ReadsATableOfHardwareWithPricesAdded) {
   EXPECT_EQ(*list.Find("g5.12xlarge"), (InstanceType{"g5.12xlarge", 1.5, std::nullopt, 48, 192 * kGiB, 4}));
 }
 
+TEST(PriceList, TakesASignInTheColumnOfCurrencies) {
+  const auto currency = [](std::string_view cells) {
+    return Must(ParsePriceList(fmt::format("type,price,currency\nc5.large,{}\n", cells))).currency;
+  };
+  EXPECT_EQ(currency("0.1 EUR,€"), "EUR");
+  EXPECT_EQ(currency("0.1,US$"), "USD");
+  EXPECT_EQ(currency("0.1,czk"), "CZK");
+}
+
 }  // namespace
 }  // namespace fleetlens
