@@ -51,7 +51,9 @@ std::string ReasonIn(std::string_view body, std::string_view url) {
   return is_code && !url.contains(body) ? fmt::format(" ({})", body) : "";
 }
 
-Status Judge(const HttpResponse& response, std::string_view url) {
+}  // namespace
+
+Status JudgeAlertAnswer(const HttpResponse& response, std::string_view url) {
   const int status = response.status;
   if (status / 100 == 2) return {};
   const std::string answer = fmt::format("it answered {}{}", status, ReasonIn(response.body, url));
@@ -62,8 +64,6 @@ Status Judge(const HttpResponse& response, std::string_view url) {
     return Invalid("{}; that request is dropped", answer);
   return Fail(ErrorCode::kUnavailable, "{}", answer);
 }
-
-}  // namespace
 
 Status Endpoint::Post(std::string json, const std::stop_token& stop) {
   return Send({.method = "POST", .headers = {{"content-type", "application/json"}}, .body = std::move(json)},
@@ -83,7 +83,7 @@ Status Endpoint::Send(HttpRequest request, const std::stop_token& stop) {
   }
   const int seconds = ParseNumber<int>(FindValue(response->headers, "retry-after")).value_or(0);
   retry_after_ = std::chrono::seconds(std::clamp(seconds, 0, kLongestRetryAfterSeconds));
-  return Judge(*response, request.target);
+  return JudgeAlertAnswer(*response, request.target);
 }
 
 }  // namespace fleetlens

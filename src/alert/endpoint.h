@@ -8,6 +8,9 @@
 
 namespace fleetlens {
 
+// What the answer of a target at `url` means, in words that quote none of the URL.
+Status JudgeAlertAnswer(const HttpResponse& response, std::string_view url);
+
 // Makes requests to one address, with its credentials. No error quotes the URL, which may be a secret.
 // Not thread-safe.
 class Endpoint {

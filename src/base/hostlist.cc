@@ -70,7 +70,7 @@ struct Expansion {
       size_t widest = 0;
       for (const NumberRange& range : part.ranges) {
         numbers += static_cast<double>(range.last - range.first) + 1;
-        widest = std::max({widest, range.width, fmt::formatted_size("{}", range.last)});
+        widest = std::max({widest, range.width, std::to_string(range.last).size()});
       }
       product *= std::max(numbers, 1.0);
       longest += part.literal.size() + widest;

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/json_limits.h"
@@ -28,8 +29,22 @@ std::optional<double> Field::Number() const {
   return *this && json_->is_number() ? std::optional(json_->get<double>()) : std::nullopt;
 }
 
+std::optional<int64_t> Field::Integer() const {
+  const std::optional<double> number = Number();
+  if (!number || std::abs(*number) > 0x1p53 || *number != std::trunc(*number)) return std::nullopt;
+  return static_cast<int64_t>(*number);
+}
+
+std::optional<Duration> Field::Length() const {
+  const std::optional<double> seconds = Number();
+  if (!seconds || std::abs(*seconds) > Seconds(24h * 365 * 1000)) return std::nullopt;
+  return FromSeconds(*seconds);
+}
+
 std::optional<Time> Field::Moment() const {
-  const auto time = ParseTime(Text(), Time());
+  const std::string text = Text();
+  if (text.find('-') != 4) return std::nullopt;  // ParseTime also takes ages, and words like "now".
+  const auto time = ParseTime(text, Time());
   return time ? std::optional(*time) : std::nullopt;
 }
 

@@ -29,6 +29,8 @@ class Field {
 
   std::string Text() const;  // As it is, and so not fit for a terminal. A number or a boolean is spelled out.
   std::optional<double> Number() const;
+  std::optional<int64_t> Integer() const;  // Only a whole number up to 2^53, so that sums of some are safe.
+  std::optional<Duration> Length() const;  // From a number of seconds, up to 1,000 years either way.
   std::optional<Time> Moment() const;
   bool IsTrue() const;
   bool IsFalse() const;

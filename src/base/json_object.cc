@@ -38,7 +38,8 @@ JsonObject& JsonObject::AddOrNull(std::string_view name, std::string_view text) 
 
 JsonObject& JsonObject::AddOrNull(std::string_view name, std::optional<double> number) {
   if (!number || !std::isfinite(*number)) return AddNull(name);
-  return AddJson(name, fmt::format("{}", std::round(*number * 1e4) / 1e4));
+  const bool has_fraction = *number != std::trunc(*number);  // Scaling another could make it infinite.
+  return AddJson(name, fmt::format("{}", has_fraction ? std::round(*number * 1e4) / 1e4 : *number));
 }
 
 JsonObject& JsonObject::AddOrNull(std::string_view name, std::optional<Time> time) {

@@ -1,6 +1,7 @@
 #include "base/record_file.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -100,6 +101,10 @@ Result<bool> RecordReader::Next(std::string& record) {
 void RecordReader::SkipTo(int64_t offset) { offset_ = std::max(offset_, offset); }
 
 Result<bool> RecordReader::ReadAt(int64_t offset, size_t size, std::string& bytes) const {
+  // A damaged size must not cost memory. For a small one, asking would cost more than trying.
+  if (struct stat file{};
+      size > kMiB && fstat(fd_.get(), &file) == 0 && std::cmp_less(file.st_size - offset, size))
+    return false;
   bytes.resize(size);
   const ssize_t count = pread(fd_.get(), bytes.data(), size, offset);
   if (count < 0) return SystemError("read", path_);

@@ -49,5 +49,14 @@ TEST_F(RecordFileTest, RefusesAnotherFormat) {
   EXPECT_THAT(ErrorOf(RecordReader::Open(path_, "test 2")), HasSubstr("newer fleetlens"));
 }
 
+TEST_F(RecordFileTest, ADamagedSizeTakesNoMemory) {
+  folder_.Write("log",
+                "fleetlens test 1\n\xFF\xFF\xFF\x0F"
+                "1234");
+  std::string record;
+  EXPECT_FALSE(Must(Must(RecordReader::Open(path_, "test 1")).Next(record)));
+  EXPECT_LT(record.capacity(), 1000);
+}
+
 }  // namespace
 }  // namespace fleetlens

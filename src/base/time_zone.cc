@@ -2,6 +2,8 @@
 
 #include <absl/time/time.h>
 
+#include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 
 namespace fleetlens {
@@ -15,6 +17,17 @@ std::function<Time(WrittenTime)> ResolverOf(absl::TimeZone zone) {
     const absl::CivilSecond civil = absl::CivilSecond(1970) + seconds.time_since_epoch().count();
     return FromUnixSeconds(absl::ToUnixSeconds(zone.At(civil).pre)) + (written - seconds);
   };
+}
+
+// Abseil would open any path, also after "file:", and remembers for good each name that it is asked for.
+bool IsInstalledZone(std::string_view name) {
+  constexpr std::string_view kZoneCharacters =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_+-/";
+  if (name.empty() || name.starts_with('/') || name.contains("//") ||
+      name.find_first_not_of(kZoneCharacters) != std::string_view::npos)
+    return false;
+  const std::string folder = GetEnv("TZDIR");
+  return PathExists(JoinPath(folder.empty() ? "/usr/share/zoneinfo" : folder, name));
 }
 
 // "+9", "+09:00", "-0530".
@@ -74,9 +87,7 @@ Result<TimeZone> TimeZone::Parse(std::string_view name) {
       ConsumePrefix(offset, "UTC") || ConsumePrefix(offset, "GMT") || ConsumePrefix(offset, "Z");
   if (universal && offset.empty()) return Fixed(0s);
   if (const auto fixed = ParseOffset(offset)) return Fixed(*fixed);
-  // Abseil would take a path as a zone's file.
-  if (absl::TimeZone zone; !name.empty() && !name.starts_with('/') && !name.contains('.') &&
-                           absl::LoadTimeZone(std::string(name), &zone)) {
+  if (absl::TimeZone zone; IsInstalledZone(name) && absl::LoadTimeZone(std::string(name), &zone)) {
     return TimeZone(std::string(name), ResolverOf(zone));
   }
   return Invalid("'{}' is not a time zone that this machine knows; write it like Asia/Tokyo, UTC or +09:00",

@@ -33,5 +33,15 @@ TEST(TimeZone, RefusesWhatIsNone) {
   }
 }
 
+TEST(TimeZone, TakesNoPathForAName) {
+  EXPECT_FALSE(TimeZone::Parse("file:/usr/share/zoneinfo/Asia/Tokyo"));
+  EXPECT_EQ(InUtc("Etc/GMT-9", "2026-01-31 09:00:00"), "2026-01-31T00:00:00Z");
+}
+
+TEST(TimeZone, ANameOpensNoOtherFile) {
+  for (const char* name : {"file:/usr/share/zoneinfo/Asia/Tokyo", "libc:localtime", "Asia//Tokyo"})
+    EXPECT_FALSE(TimeZone::Parse(name)) << name;
+}
+
 }  // namespace
 }  // namespace fleetlens

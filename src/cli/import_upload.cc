@@ -21,7 +21,7 @@ size_t WeightOf(const Job& job) {
 
 size_t WeightOf(const Clue& clue) { return kItemBytes + clue.text.size() + clue.place.size(); }
 
-int64_t Count(Field field) { return static_cast<int64_t>(field.Number().value_or(0)); }
+int64_t Count(Field field) { return field.Integer().value_or(0); }
 
 }  // namespace
 
@@ -64,7 +64,7 @@ Status ImportUpload::Post(const ImportBatch& batch) {
   outcome_.clues_added += Count(root["clues.added"]);
   outcome_.clues_unchanged += Count(root["clues.unchanged"]);
   for (const Field& hint : root["zone_hints"].Items()) {
-    const Duration offset = Count(hint["utc_offset_seconds"]) * 1s;
+    const Duration offset = hint["utc_offset_seconds"].Length().value_or(0s);
     if (const auto time = hint["time"].Moment())
       outcome_.zone_hints.push_back({WrittenTime(time->time_since_epoch() + offset), offset});
   }

@@ -17,7 +17,8 @@ bool IsUnreserved(char c) {
 
 bool IsIpAddress(const std::string& text) {
   in6_addr address{};
-  return inet_pton(text.contains(':') ? AF_INET6 : AF_INET, text.c_str(), &address) == 1;
+  return !text.contains('\0') &&
+         inet_pton(text.contains(':') ? AF_INET6 : AF_INET, text.c_str(), &address) == 1;
 }
 
 std::string_view WithoutBrackets(std::string_view host) {

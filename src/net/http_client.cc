@@ -151,7 +151,8 @@ CURL* NewEasyHandle() {
 
 Result<Url> ParseUrl(const std::string& text) {
   const std::unique_ptr<CURLU, void (*)(CURLU*)> url(curl_url(), curl_url_cleanup);
-  const bool parsed = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
+  const bool parsed =
+      !text.contains('\0') && curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
   const std::string scheme = UrlPart(url.get(), CURLUPART_SCHEME);
   if (!parsed || (scheme != "http" && scheme != "https")) {
     if (text.contains('@'))

@@ -61,5 +61,10 @@ TEST(TokenFile, ReadsTokensAndNeverQuotesThem) {
   EXPECT_THAT(ErrorOf(ReadTokenFile(folder.Path("empty"))), HasSubstr("no token"));
 }
 
+TEST(Addresses, ANulCharacterHidesNothing) {
+  EXPECT_FALSE(ParseListenAddress(std::string("127.0.0.1") + '\0' + "x:80"));
+  EXPECT_FALSE(ParseUrl(std::string("http://head") + '\0' + ".example"));
+}
+
 }  // namespace
 }  // namespace fleetlens

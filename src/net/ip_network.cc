@@ -14,7 +14,7 @@ std::optional<std::array<uint8_t, 16>> ParseAddress(std::string_view text) {
   const std::string mapped = fmt::format("{}{}", text.contains(':') ? "" : "::ffff:", text);
   std::array<uint8_t, 16> bytes{};
   if (!text.contains(':') && !text.contains('.')) return std::nullopt;
-  if (inet_pton(AF_INET6, mapped.c_str(), bytes.data()) != 1) return std::nullopt;
+  if (text.contains('\0') || inet_pton(AF_INET6, mapped.c_str(), bytes.data()) != 1) return std::nullopt;
   return bytes;
 }
 

@@ -80,6 +80,14 @@ std::string DigestOfRequest(std::string_view method, std::string_view target, st
   return Sha256Hex(fmt::format("{} {} {} {}", method, plain_path, query, Sha256Hex(body)));
 }
 
+Result<MungeClaim> ParseMungeClaim(std::string_view payload) {
+  const auto words = Split(payload, " ");
+  if (words.size() != 5 || words[0] != kPurpose)
+    return Fail(ErrorCode::kDenied, "the MUNGE credential was not made by fleetlens");
+  return MungeClaim{std::string(words[1]), std::string(words[2]), std::string(words[3]),
+                    std::string(words[4])};
+}
+
 Result<std::string> MakeMungeCredential(const MungeClaim& claim, const std::string& socket) {
   ASSIGN_OR_RETURN(const Exchange munge, Exchange::Begin(socket));
   munge.library.set(munge.context.get(), kOptionLifetime, kLifetimeSeconds);
@@ -108,11 +116,9 @@ Result<MungeProof> ReadMungeCredential(const std::string& credential, const std:
     return Fail(ErrorCode::kDenied, "the MUNGE credential is refused: {}; {}", munge.reason(),
                 clocks ? "check both machines' clocks" : "each is good once, and only within its cluster");
   }
-  const auto words = Split({static_cast<const char*>(payload), static_cast<size_t>(size)}, " ");
-  if (words.size() != 5 || words[0] != kPurpose)
-    return Fail(ErrorCode::kDenied, "the MUNGE credential was not made by fleetlens");
-  return MungeProof{
-      uid, {std::string(words[1]), std::string(words[2]), std::string(words[3]), std::string(words[4])}};
+  ASSIGN_OR_RETURN(MungeClaim claim,
+                   ParseMungeClaim({static_cast<const char*>(payload), static_cast<size_t>(size)}));
+  return MungeProof{uid, std::move(claim)};
 }
 
 }  // namespace fleetlens

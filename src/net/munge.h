@@ -25,6 +25,9 @@ struct MungeClaim {
 // `target` is the path, without any base path, and the query.
 std::string DigestOfRequest(std::string_view method, std::string_view target, std::string_view body);
 
+// From what a credential carries. kDenied if it was made for something else.
+Result<MungeClaim> ParseMungeClaim(std::string_view payload);
+
 struct MungeProof {
   unsigned uid = 0;
   MungeClaim claim;

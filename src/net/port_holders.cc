@@ -33,14 +33,18 @@ Result<std::vector<uid_t>> PortHolders(const ListenAddress& address) {
     ASSIGN_OR_RETURN(const std::string more, ReadFile(of_ipv6));
     sockets += more;
   }
-  const std::string port = fmt::format(":{:04X}", address.port);
+  return ListenersIn(sockets, address.port);
+}
+
+std::vector<uid_t> ListenersIn(std::string_view sockets, uint16_t port) {
+  const std::string suffix = fmt::format(":{:04X}", port);
   std::vector<uid_t> users;
   for (std::string_view rest = sockets; !rest.empty();) {
     std::string_view line = TakeLine(rest);
     std::array<std::string_view, 8> words;
     for (std::string_view& word : words) word = TakeWord(line);
     const auto& [slot, local, peer, state, queues, timer, retransmits, user] = words;
-    if (state == kListeningState && local.ends_with(port))
+    if (state == kListeningState && local.ends_with(suffix))
       users.push_back(ParseNumber<uid_t>(user).value_or(static_cast<uid_t>(-1)));
   }
   return users;

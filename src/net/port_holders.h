@@ -13,4 +13,7 @@ namespace fleetlens {
 // the host is not one of those. Nothing is contacted.
 Result<std::vector<uid_t>> PortHolders(const ListenAddress& address);
 
+// The same from the text of /proc/net/tcp or tcp6.
+std::vector<uid_t> ListenersIn(std::string_view sockets, uint16_t port);
+
 }  // namespace fleetlens

@@ -12,6 +12,9 @@ namespace {
 constexpr std::string_view kNameCharacters =
     "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789:";
 
+// With those that the agent adds, they must not make a server refuse the whole request.
+constexpr size_t kMostWrittenLabels = 200;
+
 bool IsMetricName(std::string_view text) {
   return !text.empty() && !IsDigits(text.substr(0, 1)) &&
          text.find_first_not_of(kNameCharacters) == std::string_view::npos;
@@ -90,6 +93,8 @@ class Parser {
       if (!IsLabelName(name) || !assigns || !TakeQuoted(line, values_.emplace_back())) {
         return Invalid("expected labels like {{name=\"value\"}}");
       }
+      if (labels_.size() == kMostWrittenLabels)
+        return Invalid("a series may have {} labels at most", kMostWrittenLabels);
       if (std::ranges::find(labels_, name, &Label::name) != labels_.end())
         return Invalid("the label {} is there twice", name);
       labels_.push_back({name, values_.back()});

@@ -71,5 +71,14 @@ TEST(SeriesFilter, AllowsAndThenDenies) {
   }
 }
 
+TEST(Exposition, RefusesMoreLabelsThanAServerWouldTake) {
+  std::string labels;
+  for (int i = 0; i < 200; ++i) labels += fmt::format(R"(l{}="x",)", i);
+  MetricSet metrics;
+  EXPECT_TRUE(ParseExposition("wide{" + labels + "} 1\n", metrics));
+  EXPECT_THAT(ErrorOf(ParseExposition("wide{" + labels + "more=\"x\"} 1\n", metrics)),
+              HasSubstr("200 labels"));
+}
+
 }  // namespace
 }  // namespace fleetlens

@@ -29,6 +29,7 @@ constexpr uint32_t kSampleValue = 1;
 constexpr uint32_t kSampleTime = 2;
 
 constexpr uint64_t kStaleMarker = 0x7ff0000000000002;
+constexpr size_t kLargestSnappyRatio = 22;  // Three bytes stand for 64 at most.
 constexpr size_t kMostLabels = 256;
 constexpr size_t kMostFields = 1'000'000;  // Of a series. Two bytes of a request can be 16 in memory.
 
@@ -184,7 +185,9 @@ Result<std::string> DecompressBody(std::string_view body) {
                    FormatBytes(kLargestWriteRequest));
   }
   std::string message;
-  if (!has_size || !snappy::Uncompress(body.data(), body.size(), &message)) {
+  // Snappy would first make room for all that the body claims.
+  if (!has_size || size > body.size() * kLargestSnappyRatio ||
+      !snappy::Uncompress(body.data(), body.size(), &message)) {
     return Invalid("the body is not one Snappy block, which remote write requires");
   }
   return message;

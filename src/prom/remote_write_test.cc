@@ -55,5 +55,10 @@ TEST(RemoteWrite, AStaleMarkerIsNoSample) {
   EXPECT_THAT(Decoded(builder.Finish()), ElementsAre("__name__=load "));
 }
 
+TEST(RemoteWrite, TheDensestBodyIsTaken) {
+  const std::string message(1'000'000, 'a');
+  EXPECT_TRUE(DecompressBody(CompressMessage(message)) == message);
+}
+
 }  // namespace
 }  // namespace fleetlens

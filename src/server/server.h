@@ -66,10 +66,11 @@ class Server {
   Status Serve();
   ListenAddress address() const { return http_->address(); }
 
-  // Before Serve, these three drive it by another clock.
+  // Before Serve, these drive it by another clock.
   Receiver& receiver() { return *receiver_; }
   Scheduler& scheduler() { return *scheduler_; }
   void CatchUp(Time now);  // Does all the bookkeeping and judging that is due.
+  HttpResponse Answer(const HttpRequest& request, Time now);
 
  private:
   explicit Server(ServerOptions options);

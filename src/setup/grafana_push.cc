@@ -150,7 +150,7 @@ Result<PushStep> PlanDashboard(const GrafanaApi& grafana, const Dashboard& dashb
     if (provisioned) obstacles.provisioned.push_back(dashboard.uid);
     if (!same && !signed_by_us) obstacles.edited.push_back(dashboard.uid);
     // With its version, and no "overwrite", neither a newer edit nor another dashboard of its title is lost.
-    numbers.Add("version", static_cast<int64_t>(old["dashboard.version"].Number().value_or(0)));
+    numbers.Add("version", old["dashboard.version"].Integer().value_or(0));
   }
   numbers.AddJson("id", old["dashboard.id"].Number() ? old["dashboard.id"].Text() : "null");
   JsonObject body;

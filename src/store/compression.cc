@@ -1,7 +1,9 @@
 #include "store/compression.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/bytes.h"
@@ -10,6 +12,7 @@ namespace fleetlens {
 namespace {
 
 constexpr unsigned long long kLargestContent = 1 * kGiB;
+constexpr size_t kBelievedContent = 4 * kMiB;
 
 }  // namespace
 
@@ -29,9 +32,14 @@ Result<std::string> Decompress(std::string_view compressed) {
                                                                                  ZSTD_freeDCtx);
   const unsigned long long size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
   if (size > kLargestContent) return Invalid("compressed data is damaged: it has no valid size");
-  std::string bytes(size, '\0');
-  const size_t outcome =
-      ZSTD_decompressDCtx(kContext.get(), bytes.data(), size, compressed.data(), compressed.size());
+  // A damaged size must not cost memory, so a large one is believed only as far as the content bears it out.
+  std::string bytes;
+  size_t outcome = 0;
+  do {
+    bytes.resize(std::min<size_t>(size, std::max(kBelievedContent, 4 * bytes.size())));
+    outcome =
+        ZSTD_decompressDCtx(kContext.get(), bytes.data(), bytes.size(), compressed.data(), compressed.size());
+  } while (bytes.size() < size && ZSTD_getErrorCode(outcome) == ZSTD_error_dstSize_tooSmall);
   if (ZSTD_isError(outcome) != 0)
     return Invalid("compressed data is damaged: {}", ZSTD_getErrorName(outcome));
   return bytes;

@@ -5,18 +5,22 @@
 namespace fleetlens {
 namespace {
 
-Setting HostsSetting(std::string name, std::vector<std::string>& hosts) {
-  return {{std::move(name), "NODES", "", true}, [&hosts](const YamlNode& list) -> Status {
+// `earlier` counts those of other exemptions: YAML can repeat a large list many times in a few lines.
+Setting HostsSetting(std::string name, std::vector<std::string>& hosts, size_t earlier) {
+  return {{std::move(name), "NODES", "", true}, [&hosts, earlier](const YamlNode& list) -> Status {
             for (const YamlNode& item : list.children) {
               RETURN_IF_ERROR(ParseText(item.text));
               ASSIGN_OR_RETURN(const auto names, ExpandHostlist(item.text));
+              if (earlier + hosts.size() + names.size() > kMostHosts)
+                return Invalid("the exemptions name over {} nodes in all; name partitions instead",
+                               kMostHosts);
               hosts.insert(hosts.end(), names.begin(), names.end());
             }
             return {};
           }};
 }
 
-Result<Exemption> ParseExemption(const YamlNode& node) {
+Result<Exemption> ParseExemption(const YamlNode& node, size_t earlier_nodes) {
   Exemption exemption;
   const std::vector<Setting> keys = {ListSetting({"kinds", "KIND"}, exemption.kinds, ParseFindingKind),
                                      NamesSetting({"users", "NAMES"}, exemption.users),
@@ -24,7 +28,7 @@ Result<Exemption> ParseExemption(const YamlNode& node) {
                                      NamesSetting({"partitions", "NAMES"}, exemption.partitions),
                                      NamesSetting({"qos", "NAMES"}, exemption.qos),
                                      ListSetting({"job-names", "NAME"}, exemption.job_names, ParseText),
-                                     HostsSetting("nodes", exemption.nodes)};
+                                     HostsSetting("nodes", exemption.nodes, earlier_nodes)};
   RETURN_IF_ERROR(ApplyKeys(keys, node));
   const auto empty = [](const YamlNode& entry) {
     return entry.kind == YamlNode::Kind::kList && entry.children.empty();
@@ -53,8 +57,10 @@ Setting SeveritySection(std::map<FindingKind, Severity>& severities) {
 
 std::vector<Setting> PolicySettings(FindingPolicy& policy) {
   const Setting exempt{{"exempt", "EXEMPTION", "", true}, [&policy](const YamlNode& list) -> Status {
+                         size_t nodes = 0;
                          for (const YamlNode& item : list.children) {
-                           ASSIGN_OR_RETURN(policy.exemptions.emplace_back(), ParseExemption(item));
+                           ASSIGN_OR_RETURN(policy.exemptions.emplace_back(), ParseExemption(item, nodes));
+                           nodes += policy.exemptions.back().nodes.size();
                          }
                          return {};
                        }};

@@ -42,5 +42,14 @@ TEST(FindingPolicy, MistakesAreNamed) {
   EXPECT_THAT(ErrorOf(ParseRatio("25")), HasSubstr("0.25 or 25%"));
 }
 
+TEST(FindingPolicy, ExemptionsCannotMultiplyWithoutEnd) {
+  EXPECT_THAT(ErrorOf(Read("exempt:\n  - nodes: login\n  - nodes: n[1-1000000]")),
+              HasSubstr("over 1000000 nodes"));
+}
+
+TEST(FindingPolicy, ANameCannotHoldANulCharacter) {
+  EXPECT_THAT(ErrorOf(Read(R"(exempt: {users: "ada\0x"})")), HasSubstr("NUL"));
+}
+
 }  // namespace
 }  // namespace fleetlens

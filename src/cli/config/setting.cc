@@ -96,6 +96,8 @@ Setting NamesSetting(Flag flag, std::vector<std::string>& names) {
 
 Result<std::string> ParseText(std::string_view text) {
   if (Trim(text).empty()) return Invalid("it cannot be empty");
+  // The system would take a path only up to there.
+  if (text.contains('\0')) return Invalid("it cannot hold a NUL character");
   return std::string(text);
 }
 

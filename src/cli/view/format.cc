@@ -50,9 +50,9 @@ std::string ShowPercent(Field ratio) {
 std::string ShowBytes(Field bytes) { return ShowNumber(bytes, FormatBytes); }
 
 std::string ShowSeconds(Field seconds) {
-  return ShowNumber(seconds, [](double value) {
-    return FormatDuration(FromSeconds(value < 1 ? value : std::round(value)));
-  });
+  const std::optional<Duration> length = seconds.Length();
+  if (!length) return std::string(kDash);
+  return FormatDuration(*length < 1s ? *length : std::chrono::floor<std::chrono::seconds>(*length + 500ms));
 }
 
 std::string ShowTime(Field time) {

@@ -63,5 +63,10 @@ TEST(Table, CsvKeepsTextAsText) {
             "a,b_c,n,z\n'=cmd(),\"x,\"\"y\"\"\\n\",-1,\n");
 }
 
+TEST(JobReport, ALengthOutOfRangeIsUnknown) {
+  EXPECT_THAT(Report(R"({"wait_seconds": 89.6})"), HasSubstr("1m30s, since"));
+  EXPECT_THAT(Report(R"({"wait_seconds": 1e300})"), HasSubstr("–, since"));
+}
+
 }  // namespace
 }  // namespace fleetlens

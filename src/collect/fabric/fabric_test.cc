@@ -149,5 +149,12 @@ TEST_F(FabricTest, SaysThatLustreNeedsRootOnlyWhereItIsMounted) {
   EXPECT_THAT(ErrorOf(CollectFrom(*lustre_).status), HasSubstr("run as root"));
 }
 
+TEST_F(FabricTest, ErrorsAreAddedUpToTheLastDigit) {
+  WritePort("efa_0", "hw_counters/rx_drops", "18446744073709551613");
+  CollectFrom(*efa_);
+  WritePort("efa_0", "hw_counters/rx_drops", "18446744073709551615");
+  EXPECT_EQ(CollectFrom(*efa_, At(15))["fleetlens_node_fabric_errors_total{kind=efa}"], 2);
+}
+
 }  // namespace
 }  // namespace fleetlens

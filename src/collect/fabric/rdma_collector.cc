@@ -159,14 +159,14 @@ class RdmaCollector final : public Collector {
     if (!reading) return Invalid("{} is empty or garbled", JoinPath(port.folder, file.spec->path));
 
     out.Add(file.spec->metric, {{"device", device.name}, {"port", port.number}}, *reading * file.spec->scale);
-    if (file.spec->error)
-      errors_.Observe(JoinPath(port.folder, file.spec->path), static_cast<uint64_t>(*reading));
+    if (!file.spec->error && file.traffic == Traffic::kNone) return {};
+    // A total needs every digit, which a double lacks after 9 PB.
+    const auto count = ParseNumber<uint64_t>(text);
+    if (!count) return {};
+    if (file.spec->error) errors_.Observe(JoinPath(port.folder, file.spec->path), *count);
     if (file.traffic == Traffic::kNone) return {};
-    // The total needs every digit, which a double lacks after 9 PB.
-    if (const auto count = ParseNumber<uint64_t>(text)) {
-      NodeTotal& total = file.traffic == Traffic::kReceived ? received_ : sent_;
-      total.Observe(port.folder, *count * static_cast<uint64_t>(file.spec->scale));
-    }
+    NodeTotal& total = file.traffic == Traffic::kReceived ? received_ : sent_;
+    total.Observe(port.folder, *count * static_cast<uint64_t>(file.spec->scale));
     return {};
   }
 

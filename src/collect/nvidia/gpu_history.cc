@@ -11,6 +11,7 @@ constexpr std::string_view kFormat = "fleetlens gpu history 1\n";
 
 // Once both sources have been read this long after a sighting, the other one has missed it.
 constexpr Duration kPairingPatience = 1min;
+constexpr int64_t kMostUnpaired = int64_t{1} << 48U;  // Only damage gives more.
 
 bool Has(const std::vector<GpuReading>& gpus, const std::string& pci_bus_id) {
   return std::ranges::count(gpus, pci_bus_id, &GpuReading::pci_bus_id) > 0;
@@ -128,7 +129,9 @@ std::optional<GpuHistory> GpuHistory::Decode(std::string_view bytes, std::string
     for (size_t xids = in.Count(); xids > 0; --xids) {
       XidTally& tally = gpu.xids[static_cast<uint32_t>(in.Unsigned())];
       tally = {.count = in.Unsigned(), .last = FromUnixMillis(in.Signed()), .unpaired = in.Signed()};
+      if (tally.unpaired > 0 || tally.unpaired < -kMostUnpaired) in.Reject();
     }
+    if (gpu.xids.size() > kMostXids || history.gpus_.size() > kMostGpus) in.Reject();
   }
   return in.ok() && in.empty() ? std::optional(std::move(history)) : std::nullopt;
 }

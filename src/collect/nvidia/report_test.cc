@@ -1,5 +1,7 @@
 #include "collect/nvidia/report.h"
 
+#include "base/varint.h"
+#include "collect/nvidia/gpu_history.h"
 #include "support/testing.h"
 
 namespace fleetlens {
@@ -36,6 +38,16 @@ TEST(GpuReport, RefusesAnythingElse) {
   EXPECT_FALSE(DecodeGpuReport("usage: fleetlens"));
   EXPECT_FALSE(DecodeGpuReport("gpus 2\n\x01\x7f"));
   EXPECT_FALSE(DecodeGpuReport(SomeReport() + "more"));
+}
+
+TEST(GpuHistory, ATallyThatWasNeverWrittenIsDamage) {
+  GpuHistory history;
+  history.Note({.xids = {{"a", 79}}}, /*log_works=*/true, At(0));
+  std::string bytes = history.Encode("boot");
+  EXPECT_TRUE(GpuHistory::Decode(bytes, "boot"));
+  bytes.pop_back();
+  PutSigned(bytes, INT64_MIN);
+  EXPECT_FALSE(GpuHistory::Decode(bytes, "boot"));
 }
 
 }  // namespace

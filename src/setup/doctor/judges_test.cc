@@ -195,5 +195,13 @@ TEST(Aws, WhatNobodyAskedForOnlyWarns) {
               ElementsAre(Is(kFailing, "AccessDenied", "generate iam"), Is(kWarning, "AccessDenied", "a:B")));
 }
 
+TEST(AgentMetrics, ATimeOutOfRangeIsAbsent) {
+  const AgentFacts facts = Must(ParseAgentMetrics(R"(fleetlens_build_info{version="1.2"} 1
+fleetlens_cloudwatch_failing 0
+fleetlens_cloudwatch_last_success_timestamp_seconds NaN
+)"));
+  EXPECT_EQ(facts.outputs.at(0).last_success, std::nullopt);
+}
+
 }  // namespace
 }  // namespace fleetlens::doctor

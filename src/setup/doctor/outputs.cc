@@ -13,6 +13,7 @@ namespace fleetlens::doctor {
 namespace {
 
 constexpr size_t kLongestQuote = 200;
+constexpr double kLatestUnixSeconds = 1e11;
 constexpr std::string_view kAgentLog = "'journalctl -u fleetlens-agent'";
 
 // By the first of `labels` that a sample has.
@@ -47,7 +48,9 @@ std::vector<AgentOutput> OutputsIn(const MetricSet& metrics) {
     for (const auto& [target, failing] : by_target("failing")) {
       outputs.push_back({is_cloudwatch ? "CloudWatch" : target, is_cloudwatch, failing > 0, std::nullopt,
                          queued[target], dropped[target]});
-      if (times.contains(target)) outputs.back().last_success = Time(FromSeconds(times.at(target)));
+      if (const auto time = times.find(target);
+          time != times.end() && time->second >= 0 && time->second < kLatestUnixSeconds)
+        outputs.back().last_success = Time(FromSeconds(time->second));
     }
   }
   return outputs;

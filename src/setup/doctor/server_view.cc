@@ -17,6 +17,7 @@ constexpr Topic kNodes{"nodes"};
 // Samples are matched with jobs by their time, so a skew gives one job's use to the next.
 constexpr Duration kNoticeableSkew = 5s;
 constexpr Duration kHarmfulSkew = 1min;
+constexpr double kFarthestSkewSeconds = 9e15;  // What a Duration holds.
 // A sample is stamped before it is collected and sent, so it always seems a little late.
 constexpr Duration kUsualDelay = 30s;
 
@@ -77,7 +78,9 @@ Diagnosis JudgeNodeClocks(Field status) {
   Duration most{};
   Duration least{};
   for (const Field clock : clocks) {
-    const Duration ahead = FromSeconds(clock["ahead_seconds"].Number().value_or(0));
+    // A stamp can be off by any amount, and the more it is, the more that must be told.
+    const double seconds = clock["ahead_seconds"].Number().value_or(0);
+    const Duration ahead = FromSeconds(std::clamp(seconds, -kFarthestSkewSeconds, kFarthestSkewSeconds));
     if (ahead >= kNoticeableSkew) early.push_back(clock["node"].Text());
     if (ahead <= -kUsualDelay) late.push_back(clock["node"].Text());
     most = std::max(most, ahead);

@@ -91,5 +91,10 @@ TEST(ServerView, PassesOnTheServersOwnChecks) {
   EXPECT_THAT(Judged(facts, "server_store"), Is(kUnchecked, "novel"));
 }
 
+TEST(ServerView, AClockThatIsOffByMoreThanADurationHoldsIsStillWrong) {
+  const ServerFacts facts = ServerWith(R"("clocks": [{"node": "n1", "ahead_seconds": 1e300}])");
+  EXPECT_THAT(Judged(facts, "node_clocks"), Is(kFailing, "Ahead of the server", "chrony"));
+}
+
 }  // namespace
 }  // namespace fleetlens::doctor

@@ -56,7 +56,9 @@ bool Decode(std::string_view bytes, Time hour, std::vector<Slice>& slices) {
     const uint64_t code = reader.Unsigned();
     if (code / 2 >= waste::kUses.size()) reader.Reject();
     slice.use = static_cast<waste::Use>(code / 2);
-    if (code % 2 == 1) slice.run_id = last_run_id += reader.Signed();
+    if (code % 2 == 0) continue;
+    if (__builtin_add_overflow(last_run_id, reader.Signed(), &last_run_id)) reader.Reject();
+    slice.run_id = last_run_id;
   }
   return reader.ok();
 }

@@ -13,6 +13,12 @@ constexpr uint64_t kVersion = 1;
 constexpr double kMeanLevels = 1000;
 constexpr double kSecondsLevels = 100;
 
+// Far beyond what is written. They keep damage from overflowing, or taking all memory, when usages are
+// joined.
+constexpr Duration kLongestStoredStep = 24h * 365 * 100;
+constexpr int64_t kLastStoredCell = 4096;
+constexpr int64_t kMostStoredSamples = int64_t{1} << 48U;
+
 // Swapped, because round numbers end in zero bytes, which a varint then leaves out.
 void PutDouble(std::string& out, double value) {
   PutUnsigned(out, std::byteswap(std::bit_cast<uint64_t>(value)));
@@ -49,7 +55,9 @@ Timeline GetTimeline(VarintReader& reader) {
   if (timeline.cells.empty()) return timeline;
   timeline.step = Duration(reader.Signed());
   timeline.first = reader.Signed();
-  if (timeline.step < 1s || timeline.first < 0) reader.Reject();
+  const bool possible = timeline.step >= 1s && timeline.step <= kLongestStoredStep && timeline.first >= 0 &&
+                        timeline.first <= kLastStoredCell - std::ssize(timeline.cells);
+  if (!possible) reader.Reject();
   const double highest = GetDouble(reader);
   for (Integral& cell : timeline.cells) {
     cell.seconds = static_cast<double>(reader.Signed()) / kSecondsLevels * Seconds(timeline.step);
@@ -123,6 +131,7 @@ Result<Usage> DecodeUsage(std::string_view encoded) {
     return Invalid("it has format {}; run the newer fleetlens that wrote it", version);
   }
   Usage usage{.samples = reader.Signed()};
+  if (usage.samples < 0 || usage.samples > kMostStoredSamples) reader.Reject();
   while (!reader.empty()) {
     NodeUsage& node = usage.nodes[std::string(reader.String())];
     node.instance_id = reader.String();

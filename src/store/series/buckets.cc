@@ -54,14 +54,18 @@ void AddUpParts(Columns& columns) {
     Whole& whole = wholes[{row->signal, std::string(Cut(id.key, kSeparator).first)}];
     whole.row = row;
     SortKeepingFirst(points);
-    for (const Point& point : points) whole.sums[point.time] += point.value;
+    // Parts are measured over periods that are not quite the same, so shares can add up to more than all.
+    const int64_t most = row->Encode(row->valid.most).value_or(0);
+    for (const Point& point : points) {
+      if (point.value < 0 || point.value > most) continue;  // Only damage gives such a part.
+      int64_t& sum = whole.sums[point.time];
+      sum = std::min(sum + point.value, most);
+    }
     column = columns.erase(column);
   }
   for (const auto& [id, whole] : wholes) {
-    // Parts are measured over periods that are not quite the same, so shares can add up to more than all.
-    const int64_t most = whole.row->Encode(whole.row->valid.most).value_or(0);
     std::vector<Point>& points = columns[{whole.row->id, id.second}];
-    for (const auto& [time, sum] : whole.sums) points.push_back({time, std::min(sum, most)});
+    for (const auto& [time, sum] : whole.sums) points.push_back({time, sum});
   }
 }
 

@@ -2,7 +2,10 @@
 
 #include <rapidcheck.h>
 
+#include "model/signal_table.h"
 #include "store/compression.h"
+#include "store/series/batch.h"
+#include "store/series/buckets.h"
 #include "support/testing.h"
 
 namespace fleetlens {
@@ -45,6 +48,29 @@ TEST(Chunk, DamageIsAnError) {
   EXPECT_FALSE(DecodeChunk(flipped, All, ignored));
   const std::string plain = Must(Decompress(chunk));
   EXPECT_FALSE(DecodeChunk(Compress(plain.substr(0, plain.size() - 1)), All, ignored));
+}
+
+TEST(Compression, ContentLargerThanTheFirstTryComesBackWhole) {
+  std::string content;
+  for (int i = 0; content.size() < 5'000'000; ++i) content += std::to_string(i) + std::string(200, ' ');
+  EXPECT_TRUE(Decompress(Compress(content)) == content);
+}
+
+TEST(Chunk, APartOutOfRangeIsLeftOutOfTheSum) {
+  const uint16_t row = FindSignalRow("neuroncore_utilization_ratio")->id;
+  const Columns columns = {{{row, std::string("neuroncore0") + kKeySeparator + 'a'}, {{At(0), 25}}},
+                           {{row, std::string("neuroncore0") + kKeySeparator + 'b'}, {{At(0), INT64_MAX}}}};
+  EXPECT_EQ(ToSeries("n1", columns, {.span = {At(0), At(1)}}).at(0).buckets.at(0).max, 0.25);
+}
+
+TEST(Batches, ThoseThatWouldOverflowTheHeadAreMalformed) {
+  const auto is_read = [](Time time, int64_t value) {
+    const std::vector<NodeBatch> batches = {{"n1", {""}, {{.time = time, .value = value}}}};
+    return DecodeBatches(EncodeBatches(batches)).has_value();
+  };
+  EXPECT_TRUE(is_read(At(0), 2'000'000'000'000'000'000));
+  EXPECT_FALSE(is_read(At(0), INT64_MIN));
+  EXPECT_FALSE(is_read(Time::max(), 0));
 }
 
 }  // namespace
