@@ -12,7 +12,8 @@ configure() {
 
 # build PRESET TARGET...: all on standard error, which leaves standard output to the program.
 build() {
-    cmake --build "$ROOT/build/$1" --parallel "$(nproc)" --target "${@:2}" | sed -u '/^ninja: no work to do/d' >&2
+    cmake --build "$ROOT/build/$1" --parallel "$(nproc)" --target "${@:2}" |
+        sed -u -e '/^ninja: no work to do/d' -e '/Re-checking globbed/d' >&2
 }
 
 # From here on, nothing reaches AWS, or a Slurm that this machine really uses.
