@@ -4,12 +4,14 @@
 #include <ranges>
 
 #include "base/json.h"
+#include "base/text.h"
 
 namespace fleetlens::scale {
 namespace {
 
 constexpr std::string_view kJournalFormat = "fleetlens scale journal";
 constexpr int64_t kJournalVersion = 1;
+constexpr int64_t kLongestIdleMillis = 100'000'000'000'000;  // More than ParseDuration gives.
 constexpr std::string_view kBegun = "begun";
 constexpr std::string_view kAborted = "aborted";
 constexpr std::string_view kEnded = "ended";
@@ -18,7 +20,11 @@ JsonObject RecordOf(std::string_view id, std::string_view step, Time now) {
   return JsonObject().Add("time", FormatRfc3339(now)).Add("operation", id).Add("step", step);
 }
 
-int CountIn(Field field) { return static_cast<int>(field.Number().value_or(0)); }
+// 0 if it is left out, and nothing if it is not a number of that type.
+template <typename T>
+std::optional<T> WholeNumberIn(Field field) {
+  return field ? ParseNumber<T>(field.Text()) : T{0};
+}
 
 std::unexpected<Error> Damaged(std::string_view what) {
   return Invalid(
@@ -30,7 +36,7 @@ std::unexpected<Error> Damaged(std::string_view what) {
 Status ApplyHeader(Field record, JournalContent& content) {
   if (record["format"].Text() != kJournalFormat || !record["cluster_arn"])
     return Damaged("it is no scale journal's first line");
-  if (CountIn(record["version"]) != kJournalVersion)
+  if (WholeNumberIn<int64_t>(record["version"]) != kJournalVersion)
     return Invalid("it has version {}, and this fleetlens reads {}; use a newer release",
                    record["version"].Text(), kJournalVersion);
   content.cluster_arn = record["cluster_arn"].Text();
@@ -41,6 +47,11 @@ Status ApplyHeader(Field record, JournalContent& content) {
 Status ApplyBegin(Field record, Time time, JournalContent& content) {
   const std::optional<Action> action = ActionNamed(record["action"].Text());
   if (!action) return Damaged("its action is unknown");
+  const auto requested = WholeNumberIn<int>(record["requested"]);
+  const auto minimum = WholeNumberIn<int>(record["minimum"]);
+  const auto idle_millis = WholeNumberIn<int64_t>(record["idle_for_ms"]);
+  if (!requested || !minimum || idle_millis < 0 || idle_millis > kLongestIdleMillis)
+    return Damaged("one of its numbers is out of range");
   Operation& operation = content.operations.emplace_back(Operation{
       .id = record["operation"].Text(),
       .action = *action,
@@ -49,12 +60,12 @@ Status ApplyBegin(Field record, Time time, JournalContent& content) {
       .why = record["why"].Text(),
       .slurm = record["slurm"].Text(),
       .watched = record["watched"].IsTrue(),
-      .requested = CountIn(record["requested"]),
-      .leeway = {.idle_for = Duration(static_cast<int64_t>(record["idle_for_ms"].Number().value_or(0))),
+      .requested = *requested,
+      .leeway = {.idle_for = Duration(*idle_millis),
                  .ignore_pending = record["ignore_pending"].IsTrue(),
                  .unmanaged = record["unmanaged"].IsTrue(),
                  .wait = record["wait"].IsTrue(),
-                 .minimum = CountIn(record["minimum"])},
+                 .minimum = *minimum},
       .begun = time,
   });
   for (const Field target : record["targets"].Items()) {

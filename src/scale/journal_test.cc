@@ -68,5 +68,20 @@ TEST(JournalTest, HasOneWriterForEachCluster) {
   EXPECT_EQ(Must(ReadJournals(folder.path())).size(), 2);
 }
 
+TEST(JournalTest, NumbersOutOfRangeAreDamage) {
+  for (const auto& [right, wrong] : {std::pair{R"("requested":2)", R"("requested":1e99)"},
+                                     {"600000", "1e300"},
+                                     {"600000", "9223372036854775807"},
+                                     {"600000", "-1"}}) {
+    EXPECT_THAT(ErrorOf(ParseJournal(ReplaceAll(std::string(kVersion1), right, wrong))),
+                HasSubstr("line 2: one of its numbers is out of range"));
+  }
+}
+
+TEST(JournalTest, AnAgeIsNoTime) {
+  EXPECT_THAT(ErrorOf(ParseJournal(ReplaceAll(std::string(kVersion1), "2026-01-01T00:00:01Z", "5m"))),
+              HasSubstr("line 3: it has no time"));
+}
+
 }  // namespace
 }  // namespace fleetlens::scale
