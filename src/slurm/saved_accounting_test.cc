@@ -203,6 +203,13 @@ TEST(SavedJson, AListOfJobsIsNoJobThoughItHasAnId) {
               ElementsAre(Field(&UnreadRecord::line, 2)));
 }
 
+TEST(SavedText, FitsARecordThatManyCommentsCouldShare) {
+  const Job job =
+      OnlyJob(Timed("JobID|Comment|Extra|Flags|StdOut|StdErr|WorkDir|State|Start|End|NodeList\n7" +
+                    std::string(40, '|') + "FAILED|$S|$E|n1\n"));
+  EXPECT_EQ(job.end, At(60));
+}
+
 TEST(SavedText, ARecordThatOutgrowsAHugeHeaderIsUnread) {
   const std::string unnamed(100'000, '|');
   const SavedAccounting saved = Must(ReadSavedAccounting(

@@ -114,9 +114,14 @@ bool Fits(Shape shape, std::string_view field) {
 class Fitter {
  public:
   Fitter(std::span<const std::string> pieces, const TableHeader& header)
-      : pieces_(pieces), delimiter_(header.delimiter), fields_(header.columns.size()) {
+      : pieces_(pieces),
+        delimiter_(header.delimiter),
+        surplus_(pieces.size() - header.columns.size()),
+        fields_(header.columns.size()) {
     for (const std::string& column : header.columns) shapes_.push_back(ShapeOf(column));
-    if (shapes_.size() <= kMostFittedColumns) Try(0, 0);
+    if (shapes_.size() > kMostFittedColumns || surplus_ > kMostFittingSteps) return;
+    rests_.resize((shapes_.size() + 1) * (surplus_ + 1));
+    Try(0, 0);
   }
 
   Result<std::vector<std::string>> Take() && {
@@ -126,30 +131,51 @@ class Fitter {
   }
 
  private:
-  void Try(size_t column, size_t piece) {
+  // Whether the columns from one on can take the pieces from one on.
+  enum class Rest : uint8_t { kUntried, kFits, kFails };
+
+  Rest& RestAt(size_t column, size_t piece) { return rests_[column * (surplus_ + 1) + piece - column]; }
+
+  // Each rest is tried once, since the ways to reach it multiply with each column that stretches.
+  bool Reach(size_t column, size_t piece) {
+    Rest& rest = RestAt(column, piece);
+    if (rest == Rest::kUntried) {
+      rest = Try(column, piece) ? Rest::kFits : Rest::kFails;
+    } else if (rest == Rest::kFits) {
+      doubtful_ |= !std::ranges::equal(std::span(fields_).first(column), std::span(*found_).first(column));
+    }
+    return rest == Rest::kFits;
+  }
+
+  bool Try(size_t column, size_t piece) {
     if (column == fields_.size()) {
-      if (piece < pieces_.size()) return;
-      doubtful_ |= found_ && *found_ != fields_;
-      found_ = fields_;
-      return;
+      if (piece == pieces_.size()) found_ = fields_;
+      return piece == pieces_.size();
     }
     const Shape shape = shapes_[column];
     const bool stretches =
         IsFreeText(shape) || (delimiter_ == "," && (shape == kNodes || shape == kResources));
-    const size_t last = stretches ? pieces_.size() - (fields_.size() - column) : piece;
+    const size_t last = stretches ? column + surplus_ : piece;
+    bool fits = false;
     for (size_t end = piece; end <= last && !doubtful_; ++end) {
       doubtful_ = ++steps_ > kMostFittingSteps;
-      std::string field = Join(pieces_.subspan(piece, end + 1 - piece), delimiter_);
-      if (!Fits(shape, Trim(field))) continue;
+      if (RestAt(column + 1, end + 1) == Rest::kFails) continue;
       // Ways that differ only in what is not read are as good as one.
-      fields_[column] = shape == kIgnored || shape == kComment ? "" : std::move(field);
-      Try(column + 1, end + 1);
+      if (shape != kComment) {
+        std::string field = Join(pieces_.subspan(piece, end + 1 - piece), delimiter_);
+        if (!Fits(shape, Trim(field))) continue;
+        if (shape != kIgnored) fields_[column] = std::move(field);
+      }
+      fits |= Reach(column + 1, end + 1);
     }
+    return fits;
   }
 
   std::span<const std::string> pieces_;
   std::string_view delimiter_;
+  size_t surplus_;
   std::vector<Shape> shapes_;
+  std::vector<Rest> rests_;
   std::vector<std::string> fields_;
   std::optional<std::vector<std::string>> found_;
   bool doubtful_ = false;
