@@ -81,6 +81,7 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
   std::vector<Run> unsaved;
   for (const Job& job : jobs) {
     const bool listed_twice = !listed.insert(job.job_id).second;
+    if (job.shares.empty() && settled.Contains(job)) continue;  // Before the copy, since most only wait.
     Job record = directory.Complete(job);
     if (settled.Contains(record)) continue;
     if (listed_twice || unsaved.size() >= kRunsInBatch) {
@@ -88,10 +89,14 @@ Result<bool> RecordQueue(Database& database, std::span<const Job> jobs, std::spa
       unsaved.clear();
     }
     if (job.end) RETURN_IF_ERROR(TellRawId(database, job));
-    const auto apply = [&](std::vector<Run>& runs) { ApplyQueueRecord(runs, record, look); };
+    bool only_waits = false;
+    const auto apply = [&](std::vector<Run>& runs) {
+      ApplyQueueRecord(runs, record, look);
+      only_waits = runs.size() == 1 && record.phase == JobPhase::kWaiting && runs.front().job == record;
+    };
     ASSIGN_OR_RETURN(std::vector<Run> altered, AlteredRuns(database, job.job_id, incomplete, apply));
     settled.Forget(job.job_id);
-    if (altered.empty() && !AccruesTime(record)) settled.Add(std::move(record));
+    if (only_waits || (altered.empty() && !AccruesTime(record))) settled.Add(std::move(record));
     std::ranges::move(altered, std::back_inserter(unsaved));
   }
   RETURN_IF_ERROR(SaveRuns(database, unsaved));

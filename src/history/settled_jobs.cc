@@ -1,6 +1,9 @@
 #include "history/settled_jobs.h"
 
+#include <functional>
+
 #include "store/ledger/ledger.h"
+#include "store/ledger/run_table.h"
 
 namespace fleetlens {
 namespace {
@@ -12,7 +15,10 @@ constexpr std::string_view kSettledLookFact = "settled_look";
 
 Status SettledJobs::BeginLook(Database& database) {
   ASSIGN_OR_RETURN(const auto committed, GetFact(database, kSettledLookFact));
-  if (committed != look_) records_.clear();
+  if (committed != look_) {
+    records_.clear();
+    RETURN_IF_ERROR(ForEachJobThatOnlyWaited(database, std::bind_front(&SettledJobs::Add, this)));
+  }
   look_ = committed.value_or(0) + 1;
   return SetFact(database, kSettledLookFact, look_);
 }
@@ -23,8 +29,8 @@ bool SettledJobs::Contains(const Job& record) const {
 }
 
 void SettledJobs::Add(Job record) {
-  Job& place = records_[record.job_id];
-  place = std::move(record);
+  std::string job_id = record.job_id;
+  records_.insert_or_assign(std::move(job_id), std::move(record));
 }
 
 void SettledJobs::KeepOnly(const std::unordered_set<std::string_view>& job_ids) {

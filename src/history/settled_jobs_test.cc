@@ -109,6 +109,21 @@ TEST(SettledJobs, AnImportUnsettles) {
   EXPECT_EQ(recording.Runs().size(), 2);  // The one that waited has run, and so this is another.
 }
 
+TEST(SettledJobs, ANewServerKnowsTheJobsThatHaveOnlyWaited) {
+  const Job waiting = Attempt(0, JobPhase::kWaiting, "PENDING");
+  Job requeued = Attempt(1, JobPhase::kWaiting, "PENDING");
+  Job ran = Attempt(0, JobPhase::kActive, "RUNNING");
+  requeued.job_id = ran.job_id = "9";
+  Recording recording;
+  recording.See({waiting, ran}, 15);
+  recording.See({waiting, requeued}, 130);
+
+  SettledJobs settled;
+  Must(recording.ledger->Write([&](Database& database) { return settled.BeginLook(database); }));
+  EXPECT_TRUE(settled.Contains(waiting));
+  EXPECT_FALSE(settled.Contains(requeued));
+}
+
 TEST(RecordQueue, SavesALongQueueOnceAndInItsOrder) {
   std::vector<Job> queue;
   for (int i = 0; i < 600; ++i) {
@@ -154,7 +169,7 @@ TEST(SettledJobs, RunsAreTheSameAsWithout) {
         if (event == 4) recording->Import(Accounted(attempt, look % 2 == 0 ? "8" : "4_1"));
         if (event == 5) recording->nodes = {{.name = "n1", .hostname = "host1", .cpus = 4 * attempt}};
       }
-      without.settled = {};
+      without.settled.KeepOnly({});
       const bool commit = random() % 10 != 0;
       ASSERT_EQ(with.See(queue, 300 + 15 * look, commit), without.See(queue, 300 + 15 * look, commit));
       ASSERT_TRUE(with.Runs() == without.Runs()) << "seed " << seed << ", look " << look;

@@ -237,4 +237,14 @@ Result<std::vector<std::string>> LoadOpenJobIds(Database& database) {
                              {});
 }
 
+Status ForEachJobThatOnlyWaited(Database& database, const std::function<void(Job)>& receive) {
+  const std::string sql = fmt::format(R"(
+      SELECT id, {} FROM runs INDEXED BY runs_open
+      WHERE end_time IS NULL AND start_time IS NULL AND phase = ? AND kind = ''
+        AND NOT EXISTS (SELECT 1 FROM runs AS other WHERE other.job_id = runs.job_id AND other.id != runs.id))",
+                                      kColumns);
+  return database.Query(sql, {std::to_underlying(JobPhase::kWaiting)},
+                        [&](SqlRow& row) { receive(ToRun(row).job); });
+}
+
 }  // namespace fleetlens

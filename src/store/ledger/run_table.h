@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -55,5 +56,8 @@ Result<std::optional<Time>> LoadNextStart(Database& database, const Job& job);
 
 // The raw ids of the jobs that have a run which has not ended.
 Result<std::vector<std::string>> LoadOpenJobIds(Database& database);
+
+// Slurm's jobs that have one run, which is waiting.
+Status ForEachJobThatOnlyWaited(Database& database, const std::function<void(Job)>& receive);
 
 }  // namespace fleetlens
