@@ -253,7 +253,7 @@ Code nvmlDeviceGetClockInfo(Handle gpu, Clock clock, uint32_t* megahertz) {
 Code nvmlDeviceGetSerial(Handle gpu, char* buffer, uint32_t size) {
   return GetText(gpu, "serial", buffer, size);
 }
-Code nvmlDeviceGetArchitecture(Handle gpu, uint32_t* architecture) {
+Code nvmlDeviceGetArchitecture(Handle gpu, Architecture* architecture) {
   return GetNumber(gpu, "architecture", architecture);
 }
 Code nvmlDeviceGetEncoderUtilization(Handle gpu, uint32_t* percent, uint32_t*) {
