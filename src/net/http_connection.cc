@@ -124,10 +124,14 @@ std::optional<HttpResponse> HttpConnection::Screen() {
 void HttpConnection::Dispatch() {
   exchange_->keep_alive = exchange_->parser.keeps_alive();
   if (exchange_->room != nullptr) set_.Complete(*exchange_->room, id_);
-  HttpRequest& request = exchange_->parser.request();
-  if (NeedsThread(request) && !set_.roster().AwaitHandler(id_)) return Respond(set_.Busy());
   CloseAt(SteadyTime::max());
-  Handle(std::move(request));
+  Handle(std::move(exchange_->parser.request()));
+}
+
+bool HttpConnection::AwaitHandler() {
+  if (set_.roster().AwaitHandler(id_)) return true;
+  Respond(set_.Busy());
+  return false;
 }
 
 void HttpConnection::EndExchange() {

@@ -51,7 +51,9 @@ class HttpConnection {
 
   // Leads to a call of Respond, which may be at once.
   virtual void Handle(HttpRequest request) = 0;
-  virtual bool NeedsThread(const HttpRequest& request) const = 0;
+
+  // For Handle, before it passes the request to another thread. False if too many wait: it has then answered.
+  bool AwaitHandler();
 
   // Replaces the earlier deadline.
   virtual void CloseAt(SteadyTime deadline) = 0;

@@ -41,13 +41,13 @@ constexpr int kMostUnsentInKernel = 128 * kKiB;
 // Where requests are answered. It outlives the connections.
 struct Handlers {
   HttpServer::Handler handler;
-  bool (*is_quick)(const HttpRequest&) = nullptr;
+  std::function<bool(const HttpRequest&)> is_quick;
   asio::thread_pool* readers = nullptr;
   asio::thread_pool* writers = nullptr;
 
   // Null for the thread that moves the bytes.
   asio::thread_pool* PoolFor(const HttpRequest& request) const {
-    if (is_quick != nullptr && is_quick(request)) return nullptr;
+    if (is_quick && is_quick(request)) return nullptr;
     return request.method == "GET" ? readers : writers;
   }
 
@@ -128,13 +128,10 @@ class SocketConnection final : public HttpConnection, public std::enable_shared_
     });
   }
 
-  bool NeedsThread(const HttpRequest& request) const override {
-    return handlers_.PoolFor(request) != nullptr;
-  }
-
   void Handle(HttpRequest request) override {
     asio::thread_pool* pool = handlers_.PoolFor(request);
     if (pool == nullptr) return Respond(handlers_.Run(request));
+    if (!AwaitHandler()) return;
     asio::post(*pool, [self = shared_from_this(), executor = socket_.get_executor(),
                        request = std::move(request)]() mutable {
       HttpResponse response = self->handlers_.Run(request);

@@ -28,8 +28,8 @@ class HttpServer {
     int64_t largest_body = 64 * kKiB;  // Larger requests get a 413.
     HttpAdmission admission;
     TlsFiles tls;
-    // The requests that need none of those threads, and so never wait behind slow ones.
-    bool (*is_quick)(const HttpRequest&) = nullptr;
+    // The requests that need none of those threads, and so never wait behind slow ones. Each is asked once.
+    std::function<bool(const HttpRequest&)> is_quick;
   };
 
   // Listens until destroyed. The destructor waits for the handlers that are running.

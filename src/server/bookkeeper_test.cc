@@ -145,7 +145,8 @@ TEST_F(BookkeeperTest, ThePresentIsSummarisedBeforeABacklog) {
 
 TEST_F(BookkeeperTest, AStockExportersNodeKeepsItsDevicesUntilOthersCome) {
   const auto devices_after = [&](const std::vector<std::string>& gpus, int second) {
-    NodeBatch batch{"n1", gpus, {}};
+    NodeBatch batch{.node = "n1"};
+    for (const std::string& gpu : gpus) batch.keys.Add(gpu);
     for (uint32_t i = 0; i < gpus.size(); ++i)
       batch.samples.push_back({FindSignalRow("DCGM_FI_DEV_GPU_UTIL")->id, i, At(second), 50});
     Must(store_->Append({&batch, 1}));

@@ -1,6 +1,5 @@
 #include "server/clock_watch.h"
 
-#include "analysis/findings/nodes/clocks.h"
 #include "base/log.h"
 #include "model/series_source.h"
 
@@ -20,24 +19,31 @@ void DropOldClocks(ClockOffsets& clocks, Time now) {
 
 }  // namespace
 
-bool ClockWatch::NoteAndRefuse(const std::string& node, Time newest, std::optional<Time> sent, Time now) {
+ClockOffset ClockWatch::Note(const std::string& node, Time newest, std::optional<Time> sent, Time now) {
   const std::lock_guard lock(mutex_);
   if (std::chrono::abs(now - pruned_) > kClockMemory) {
     DropOldClocks(clocks_, now);
     pruned_ = now;
   }
   ClockOffset& clock = clocks_[node];
-  const bool was_dropped = clock.dropped;
+  const SampleFate before = clock.fate;
   clock = {.ahead = sent.value_or(newest) - now, .measured = now, .told = sent.has_value()};
-  if (clock.error() <= kEarliestSample) return false;
-
-  const bool refused = clock.ahead < 0s && MostAgree(now);
-  clock.dropped = refused || clock.ahead > 0s || clock.error() > kLatestSample;
-  if (clock.dropped && !was_dropped) {
-    LogWarning("dropping the samples of node {}, whose clock is {} this machine's; run an NTP client on both",
-               node, DescribeOffset(clock.ahead));
+  clock.fate = FateOf(clock, now);
+  if (clock.fate != SampleFate::kKept && clock.fate != before) {
+    LogWarning("{} the samples of node {}, whose clock is {} this machine's; run an NTP client on both",
+               clock.fate == SampleFate::kDropped ? "dropping" : "putting off", node,
+               DescribeOffset(clock.ahead));
   }
-  return refused;
+  return clock;
+}
+
+SampleFate ClockWatch::FateOf(const ClockOffset& clock, Time now) const {
+  using enum SampleFate;
+  if (clock.error() <= kEarliestSample) return kKept;
+  // One that does not tell its time is a Prometheus, where other nodes' samples would wait behind these.
+  if (!clock.told || MostAgree(now)) return kDropped;
+  if (clock.ahead > 0s) return kPutOff;
+  return clock.error() > kLatestSample ? kPutOff : kKept;
 }
 
 bool ClockWatch::MostAgree(Time now) const {

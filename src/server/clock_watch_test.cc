@@ -5,10 +5,12 @@
 namespace fleetlens {
 namespace {
 
+using enum SampleFate;
+
 class ClockWatchTest : public testing::Test {
  protected:
-  bool Refuses(const std::string& node, Duration ahead) {
-    return watch_.NoteAndRefuse(node, now_ + ahead, now_ + ahead, now_);
+  SampleFate Fate(const std::string& node, Duration ahead) {
+    return watch_.Note(node, now_ + ahead, now_ + ahead, now_).fate;
   }
 
   ClockWatch watch_;
@@ -16,34 +18,44 @@ class ClockWatchTest : public testing::Test {
 };
 
 TEST_F(ClockWatchTest, ABacklogIsNoSlowClock) {
-  for (const std::string node : {"n1", "n2", "n3"}) EXPECT_FALSE(Refuses(node, 0s));
-  EXPECT_FALSE(watch_.NoteAndRefuse("told", now_ - 1h, now_, now_));
-  EXPECT_FALSE(watch_.NoteAndRefuse("untold", now_ - 1h, std::nullopt, now_));
+  for (const std::string node : {"n1", "n2", "n3"}) EXPECT_EQ(Fate(node, 0s), kKept);
+  EXPECT_EQ(watch_.Note("told", now_ - 1h, now_, now_).fate, kKept);
+  EXPECT_EQ(watch_.Note("untold", now_ - 1h, std::nullopt, now_).fate, kKept);
   for (const auto& [node, clock] : watch_.Recent(now_)) EXPECT_EQ(clock.error(), 0s) << node;
 }
 
 TEST_F(ClockWatchTest, ASlowClockIsRefusedOnlyWhileMostAgreeWithTheServer) {
-  EXPECT_FALSE(Refuses("n1", 0s));
-  EXPECT_FALSE(Refuses("slow", -1h));
-  EXPECT_FALSE(Refuses("n2", 0s));
-  EXPECT_TRUE(Refuses("slow", -1h));
-  EXPECT_TRUE(watch_.Recent(now_).at("slow").dropped);
-  EXPECT_FALSE(Refuses("slow", -9min));
+  EXPECT_EQ(Fate("n1", 0s), kKept);
+  EXPECT_EQ(Fate("slow", -1h), kKept);
+  EXPECT_EQ(Fate("n2", 0s), kKept);
+  EXPECT_EQ(Fate("slow", -1h), kDropped);
+  EXPECT_EQ(watch_.Recent(now_).at("slow").fate, kDropped);
+  EXPECT_EQ(Fate("slow", -9min), kKept);
 
   now_ += 1h;  // The server's is set ahead.
-  for (const std::string node : {"n1", "n2", "slow"}) EXPECT_FALSE(Refuses(node, -1h));
+  for (const std::string node : {"n1", "n2", "slow"}) EXPECT_EQ(Fate(node, -1h), kKept);
+}
+
+TEST_F(ClockWatchTest, WhatCannotBeStoredWaitsUntilMostAgreeWithTheServer) {
+  EXPECT_EQ(Fate("fast", 1h), kPutOff);
+  EXPECT_EQ(Fate("very slow", -25h), kPutOff);
+  for (const std::string node : {"n1", "n2", "n3"}) EXPECT_EQ(Fate(node, 0s), kKept);
+  EXPECT_EQ(Fate("fast", 1h), kDropped);
+  EXPECT_EQ(Fate("very slow", -25h), kDropped);
+
+  now_ -= 1h;  // The server's is set back.
+  for (const std::string node : {"n1", "n2", "n3"}) EXPECT_EQ(Fate(node, 1h), kPutOff);
 }
 
 TEST_F(ClockWatchTest, ScrapedNodesDoNotVouchForTheServer) {
   for (const std::string node : {"n1", "n2", "n3"})
-    EXPECT_FALSE(watch_.NoteAndRefuse(node, now_, std::nullopt, now_));
-  EXPECT_FALSE(Refuses("pushing", -1h));
+    EXPECT_EQ(watch_.Note(node, now_, std::nullopt, now_).fate, kKept);
+  EXPECT_EQ(Fate("pushing", -1h), kKept);
 }
 
 TEST_F(ClockWatchTest, StampsAloneProveAFastClock) {
-  EXPECT_FALSE(watch_.NoteAndRefuse("n1", now_ + 1h, std::nullopt, now_));
+  EXPECT_EQ(watch_.Note("n1", now_ + 1h, std::nullopt, now_).fate, kDropped);
   EXPECT_EQ(watch_.Recent(now_).at("n1").error(), 1h);
-  EXPECT_TRUE(watch_.Recent(now_).at("n1").dropped);
   EXPECT_TRUE(watch_.Recent(now_ + 7min).empty());
 }
 

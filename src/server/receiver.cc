@@ -38,10 +38,9 @@ Status Receiver::Forward(std::string_view body, const SampleCounts& counts, Time
   return outputs_->Forward(timely, only_copy);
 }
 
-Status Receiver::Take(const HttpRequest& request, ParsedWrite& write, Time now) {
+Status Receiver::Take(const HttpRequest& request, ParsedWrite& write, const ClockOffset& clock, Time now) {
   SampleCounts& counts = write.counts;
-  if (!write.agent_node.empty() &&
-      clocks_.NoteAndRefuse(write.agent_node, write.agent_time, SenderTimeOf(request), now)) {
+  if (clock.fate == SampleFate::kDropped && clock.ahead < 0s) {
     counts.too_late += std::exchange(counts.kept, 0);
     return {};
   }
@@ -67,7 +66,14 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
 
   auto write = ParseWrite(request.body, now);
   if (!write) return ErrorReply(write.error());
-  const Status stored = Take(request, *write, now);
+  ClockOffset clock;
+  if (!write->agent_node.empty())
+    clock = clocks_.Note(write->agent_node, write->agent_time, SenderTimeOf(request), now);
+  if (clock.fate == SampleFate::kPutOff) {
+    return ErrorReply(503, fmt::format("this node's clock is {} the server's; run an NTP client on both",
+                                       DescribeOffset(clock.ahead)));
+  }
+  const Status stored = Take(request, *write, clock, now);
 
   const std::lock_guard lock(mutex_);
   if (write->counts.kept > 0) {  // Any other says nothing of the disk.
@@ -85,6 +91,12 @@ HttpResponse Receiver::Receive(const HttpRequest& request, Time now) {
   HttpResponse taken{.status = 204, .headers = {{std::string(kWantsHeader), std::string(kWantsSignals)}}};
   if (forwards()) taken.headers.emplace_back(kForwardsHeader, "true");
   return taken;
+}
+
+bool Receiver::IsQuick(const HttpRequest& request) const {
+  constexpr int64_t kLargestQuickBody = 16 * kKiB;  // Three times what an agent sends.
+  return std::ssize(request.body) <= kLargestQuickBody && !forwards() && store_ != nullptr &&
+         store_->AppendsAtOnce();
 }
 
 SampleCounts Receiver::counts() const {

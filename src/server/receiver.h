@@ -23,6 +23,9 @@ class Receiver {
 
   HttpResponse Receive(const HttpRequest& request, Time now);
 
+  // Whether Receive would now answer `request` in less time than handing it to another thread takes.
+  bool IsQuick(const HttpRequest& request) const;
+
   // Since the start.
   SampleCounts counts() const;
 
@@ -33,7 +36,8 @@ class Receiver {
   ClockOffsets clocks(Time now) const { return clocks_.Recent(now); }
 
  private:
-  Status Take(const HttpRequest& request, ParsedWrite& write, Time now);  // It corrects the counts.
+  // It corrects the counts.
+  Status Take(const HttpRequest& request, ParsedWrite& write, const ClockOffset& clock, Time now);
   Status Forward(std::string_view body, const SampleCounts& counts, Time now);
   bool forwards() const { return outputs_ != nullptr && outputs_->forwards(); }
 

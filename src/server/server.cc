@@ -54,6 +54,18 @@ Status CheckScheduler(const ServerOptions& options) {
   return {};
 }
 
+// SQLite takes an empty file for a new database, and deletes its log. But a first start that was cut short
+// leaves one too, with nothing beside it.
+Status CheckNotEmptied(const std::string& folder) {
+  const std::string ledger = JoinPath(folder, "ledger.db");
+  const bool was_used = PathExists(JoinPath(folder, "series")) || FileSize(ledger + "-wal") > 0;
+  if (FileSize(ledger) != 0 || !was_used) return {};
+  return Fail(ErrorCode::kFailed,
+              "{} is empty, though the folder has been in use; restore a backup, or move it away to start a "
+              "new ledger",
+              ledger);
+}
+
 }  // namespace
 
 Server::Server(ServerOptions options) : options_(std::move(options)) {}
@@ -100,6 +112,7 @@ Status Server::OpenDataFolder(Time now) {
   lock_ = *std::move(lock);
   std::error_code unknown;
   absolute_folder_ = std::filesystem::absolute(folder, unknown);
+  RETURN_IF_ERROR(CheckNotEmptied(folder));
   ASSIGN_OR_RETURN(ledger_, Ledger::Open(JoinPath(folder, "ledger.db")));
   ASSIGN_OR_RETURN(backups_, backup::Daily::Open(options_.backups, folder, *ledger_));
   RETURN_IF_ERROR(OpenSeries(now));
@@ -154,6 +167,8 @@ void Server::CatchUp(Time now) {
   }
 }
 
+HttpResponse Server::Answer(const HttpRequest& request, Time now) { return Route(services(), request, now); }
+
 Services Server::services() {
   return {.ledger = *ledger_,
           .series = *series_,
@@ -194,7 +209,7 @@ Status Server::Serve() {
                                  .largest_body = kLargestBody,
                                  .admission = ServerAdmission(*access_),
                                  .tls = options_.tls,
-                                 .is_quick = IsProbe};
+                                 .is_quick = std::bind_front(IsQuick, services())};
   ASSIGN_OR_RETURN(http_, HttpServer::Start(http, [services = services()](const HttpRequest& request) {
                      return Route(services, request, Now());
                    }));

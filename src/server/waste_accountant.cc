@@ -18,7 +18,7 @@ constexpr int64_t kWorkOfRun = 100;
 constexpr int64_t kWorkOfHour = 200;
 constexpr int64_t kWorkOfTurn = 1'000;
 constexpr int64_t kMostWorkInRound = 2'000'000;
-constexpr int64_t kSweepWorkInSecond = 25'000;
+constexpr int64_t kSweepWorkInSecond = 10'000;
 constexpr Duration kLongestSweepPause = 5min;
 
 constexpr Duration kLongestTurn = 24h * 7;

@@ -85,6 +85,18 @@ def test_a_server_with_a_fast_clock_keeps_the_samples(lab):
     assert server.get("status")["samples"]["too_late"] == 0
 
 
+def test_a_server_with_a_slow_clock_gets_the_samples_once_it_is_set(lab):
+    clock = Clock(lab.folder / "clock", -HOUR)
+    server = lab.server(**clock.env)
+    lab.agent("n1", *FEW, server=server, interval="200ms")
+    eventually(lambda: "putting off the samples of node n1" in server.log.read_text())
+    refused_by = time.time()
+    clock.shift(0)
+    [samples] = eventually(lambda: stored(server, "n1", "node_info")).values()
+    assert samples[0][0] < refused_by * 1000
+    assert server.get("status")["samples"]["too_early"] == 0
+
+
 def test_a_fast_clock_does_not_shut_other_nodes_out_of_a_prometheus(lab):
     require_programs("prometheus")
     prometheus = lab.prometheus({})
@@ -92,6 +104,8 @@ def test_a_fast_clock_does_not_shut_other_nodes_out_of_a_prometheus(lab):
     target = {"url": prometheus.url + "/api/v1/write", "queue_config": {"batch_send_deadline": "100ms"}}
     config.write_text(json.dumps({"server": {"remote_write": [target]}}))
     server = lab.server("--config", config)
+    for number in range(2):
+        lab.agent(f"witness{number}", *FEW, server=server, interval="200ms")
     agent_with_clock(lab, "fast", 24 * HOUR, server)
     eventually(lambda: server.get("status")["samples"]["too_early"])
     lab.daemons[-1].stop()  # Its stale markers are from the future too.

@@ -197,8 +197,9 @@ def garble_a_table(ledger):
         (lambda ledger: ledger.write_bytes(without_header(ledger.read_bytes())), "restore a backup"),
         (garble_a_table, "restore a backup"),
         (make_newer, "run the newer release"),
+        (lambda ledger: ledger.write_bytes(b""), "restore a backup"),
     ],
-    ids=["cut", "header", "table", "newer"],
+    ids=["cut", "header", "table", "newer", "empty"],
 )
 def test_a_damaged_or_newer_ledger_is_refused_untouched(lab, harm, advice):
     server = lab.server()

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "net/gzip.h"
+#include "net/secrets.h"
 #include "server/access/base_path.h"
 #include "server/api/handlers.h"
 #include "server/api/lenient_series.h"
@@ -183,8 +184,12 @@ constexpr auto kSafetyHeaders = std::to_array<std::pair<std::string_view, std::s
 
 }  // namespace
 
-bool IsProbe(const HttpRequest& request) {
-  return request.target == "/healthz" || request.target == "/readyz";
+bool IsQuick(const Services& services, const HttpRequest& request) {
+  if (request.method == "GET") return request.target == "/healthz" || request.target == "/readyz";
+  // Other proofs than a token may take a call to munged.
+  return request.target == "/api/v1/write" &&
+         !CredentialOf(FindValue(request.headers, "authorization"), "Bearer").empty() &&
+         services.receiver.IsQuick(request);
 }
 
 HttpResponse Route(const Services& services, const HttpRequest& request, Time now) {

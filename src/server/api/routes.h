@@ -37,8 +37,8 @@ struct Services {
   std::string_view data_folder;  // Absolute.
 };
 
-// Whether it only asks if the server is there, which takes no work to answer.
-bool IsProbe(const HttpRequest& request);
+// Whether answering it takes next to no work and no waiting: a probe, or one round of a node's samples.
+bool IsQuick(const Services& services, const HttpRequest& request);
 
 HttpResponse Route(const Services& services, const HttpRequest& request, Time now);
 

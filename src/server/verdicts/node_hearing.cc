@@ -125,12 +125,12 @@ class Hearing {
     if (!offset) return;
     AgentClock& clock = testimony.clocks.emplace_back(
         AgentClock{node_.record.name, InstanceFor(FindOngoing(node_.ongoing, kWrongClock)), offset->ahead,
-                   offset->dropped});
+                   offset->fate});
     if (!wrong) return;
     memory_.clock_wrong = std::min(offset->measured, memory_.clock_wrong.value_or(Time::max()));
     clock.wrong = TimeSpan{*memory_.clock_wrong, offset->measured};
     // It does send, and its clock is the better explanation.
-    if (offset->dropped) memory_.excused = now_;
+    if (offset->fate != SampleFate::kKept) memory_.excused = now_;
   }
 
   bool HasBeenQuiet() const {

@@ -160,7 +160,8 @@ TEST_F(NodeJudgeTest, TargetThatFailsForManyIsOneFinding) {
 
 TEST_F(NodeJudgeTest, AWrongClockExplainsSilenceAndOutlivesARestart) {
   Live(60);
-  clocks_ = {{"n1", {.ahead = 2h - 5ms, .told = true, .dropped = true}}, {"queued", {.ahead = -1h}}};
+  clocks_ = {{"n1", {.ahead = 2h - 5ms, .told = true, .fate = SampleFate::kDropped}},
+             {"queued", {.ahead = -1h}}};
   Silence(120);
   EXPECT_THAT(Told(), IsEmpty());
   Silence(600);

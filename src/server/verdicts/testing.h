@@ -65,9 +65,9 @@ class NodeJudgeTest : public testing::Test {
       NodeBatch batch{host, {}, {}};
       for (const auto& [name, value] : values) {
         const SignalRow& row = *FindSignalRow(name.first);
-        batch.samples.push_back(
-            {row.id, static_cast<uint32_t>(batch.keys.size()), At(second), *row.Encode(value)});
-        std::ranges::replace(batch.keys.emplace_back(name.second), '|', kKeySeparator);
+        std::string key = name.second;
+        std::ranges::replace(key, '|', kKeySeparator);
+        batch.samples.push_back({row.id, batch.keys.Add(key), At(second), *row.Encode(value)});
       }
       Must(store_->Append({&batch, 1}));
     }

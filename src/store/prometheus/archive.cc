@@ -26,8 +26,8 @@ int64_t AddToColumns(const NodeBatch& batch, const ColumnFilter& wanted, Columns
   const NodeBatch::Sample* previous = nullptr;
   for (const NodeBatch::Sample& sample : batch.samples) {
     if (previous == nullptr || previous->row != sample.row || previous->key != sample.key) {
-      const std::string& key = batch.keys[sample.key];
-      points = wanted(sample.row, key) ? &columns[{sample.row, key}] : nullptr;
+      const std::string_view key = batch.keys[sample.key];
+      points = wanted(sample.row, key) ? &columns[{sample.row, std::string(key)}] : nullptr;
     }
     previous = &sample;
     if (points == nullptr) continue;

@@ -6,17 +6,20 @@ namespace fleetlens {
 namespace {
 
 // What a hash table spends on an entry with this key, roughly.
-int64_t EntryBytes(const std::string& key) { return 96 + std::ssize(key); }
+int64_t EntryBytes(std::string_view key) { return 96 + std::ssize(key); }
 
 }  // namespace
 
-HeadColumn* Head::FindOrMake(Node& node, const std::string& key, uint16_t row,
+HeadColumn* Head::FindOrMake(Node& node, std::string_view key, uint16_t row,
                              std::vector<HeadColumn>*& of_key) {
   const bool full = node.series >= kMostSeries;
   if (of_key == nullptr) {
-    if (full && !node.by_key.contains(key)) return nullptr;
-    const auto [entry, added] = node.by_key.try_emplace(key);
-    if (added) bytes_ += EntryBytes(key);
+    auto entry = node.by_key.find(key);
+    if (entry == node.by_key.end()) {
+      if (full) return nullptr;
+      entry = node.by_key.try_emplace(std::string(key)).first;
+      bytes_ += EntryBytes(key);
+    }
     of_key = &entry->second;
   }
   for (HeadColumn& column : *of_key) {

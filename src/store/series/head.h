@@ -45,15 +45,18 @@ class Head {
   int64_t bytes() const { return bytes_; }
 
  private:
+  struct KeyHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
   struct Node {
-    std::unordered_map<std::string, std::vector<HeadColumn>> by_key;
+    std::unordered_map<std::string, std::vector<HeadColumn>, KeyHash, std::equal_to<>> by_key;
     size_t series = 0;
   };
 
   Added Add(const NodeBatch& batch, bool only_newer);
 
   // Null if it is new and there is no room. `of_key` remembers the key's columns for the next call.
-  HeadColumn* FindOrMake(Node& node, const std::string& key, uint16_t row, std::vector<HeadColumn>*& of_key);
+  HeadColumn* FindOrMake(Node& node, std::string_view key, uint16_t row, std::vector<HeadColumn>*& of_key);
 
   std::unordered_map<std::string, Node> nodes_;
   Time horizon_ = Time::min();

@@ -46,7 +46,7 @@ TEST(Head, PastItsLimitsKnownSeriesGoOn) {
   Head head;
   NodeBatch flood{.node = "n1"};
   for (uint32_t key = 0; key < Head::kMostSeries + 2; ++key) {
-    flood.keys.push_back(std::to_string(key));
+    flood.keys.Add(std::to_string(key));
     flood.samples.push_back({.row = 1, .key = key, .time = At(0)});
   }
   EXPECT_EQ(head.Append(flood).dropped, 2);

@@ -17,6 +17,7 @@ constexpr size_t kLongestKey = 4096;
 
 // About what a node of 8 GPUs sends at once.
 constexpr size_t kKeysOfAgent = 48;
+constexpr size_t kKeyBytesOfAgent = 3072;
 constexpr size_t kSeriesOfAgent = 192;
 
 // "n1.cluster.local:9100" gives "n1", "10.0.0.7:9100" gives "10.0.0.7", "[fd00::7]:9100" gives "fd00::7".
@@ -136,20 +137,27 @@ void BatchBuilder::Keep(std::string_view node, NodeBatch::Sample sample) {
       batches.push_back({.node = std::string(node)});
       if (batches.size() == 1) {
         entry->second.keys.reserve(kKeysOfAgent);
-        batches.front().keys.reserve(kKeysOfAgent);
+        batches.front().keys.Reserve(kKeysOfAgent, kKeyBytesOfAgent);
         batches.front().samples.reserve(kSeriesOfAgent);
       }
     }
     current_ = &entry->second;
   }
   NodeBatch& batch = batches[current_->batch];
-  auto entry = current_->keys.find(key_);
-  if (entry == current_->keys.end()) {
-    entry = current_->keys.emplace(CopyToArena(key_), batch.keys.size()).first;
-    batch.keys.push_back(key_);
-  }
-  sample.key = entry->second;
+  sample.key = NumberOfKey(batch);
   batch.samples.push_back(sample);
+}
+
+uint32_t BatchBuilder::NumberOfKey(NodeBatch& batch) {
+  if (!batch.samples.empty()) {
+    // Each metric lists the devices in the same order, and a backlog has many samples to a series.
+    const uint32_t last = batch.samples.back().key;
+    if (last + 1 < batch.keys.size() && batch.keys[last + 1] == key_) return last + 1;
+    if (batch.keys[last] == key_) return last;
+  }
+  const auto known = current_->keys.find(key_);
+  if (known != current_->keys.end()) return known->second;
+  return current_->keys.emplace(CopyToArena(key_), batch.keys.Add(key_)).first->second;
 }
 
 SampleCounts& SampleCounts::operator+=(const SampleCounts& other) {

@@ -64,11 +64,12 @@ class BatchBuilder {
   };
 
   void Keep(std::string_view node, NodeBatch::Sample sample);
+  uint32_t NumberOfKey(NodeBatch& batch);  // Of key_, in the current node's.
   std::string_view CopyToArena(std::string_view text);
 
   TimeSpan accepted_;
   ParsedWrite write_;
-  std::array<std::byte, 4096> first_block_;  // Enough for an agent's request.
+  std::array<std::byte, 8192> first_block_;  // Enough for an agent's request.
   std::pmr::monotonic_buffer_resource arena_{first_block_.data(), first_block_.size()};
   std::pmr::unordered_map<std::string_view, NodeIndex> nodes_{&arena_};
   const SignalRow* row_ = nullptr;

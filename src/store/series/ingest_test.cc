@@ -36,7 +36,7 @@ TEST(Ingest, AServersOwnOutputsAreNoNodes) {
 TEST(Ingest, OtherLabelsMakeNoNewSeries) {
   const ParsedWrite write =
       Parse("DCGM_FI_DEV_GPU_UTIL", {{"node", "n1"}, {"UUID", "GPU-a"}, {"hpc_job", "7"}, {"pod", "p"}});
-  EXPECT_THAT(write.batches.at(0).keys, ElementsAre("GPU-a"));
+  EXPECT_EQ(write.batches.at(0).keys, KeyList({"GPU-a"}));
 }
 
 TEST(Ingest, ALabelCannotPoseAsTwo) {

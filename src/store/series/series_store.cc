@@ -93,7 +93,15 @@ Status SeriesStore::Sync() {
   if (!std::exchange(log_unsynced_, false) || !log_) return {};
   const std::shared_ptr<const RecordWriter> log = log_;
   lock.unlock();
-  return log->Sync();
+  ++syncs_under_way_;
+  Status synced = log->Sync();
+  --syncs_under_way_;
+  return synced;
+}
+
+bool SeriesStore::AppendsAtOnce() const {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  return lock && log_ && syncs_under_way_ == 0;
 }
 
 Status SeriesStore::Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const {

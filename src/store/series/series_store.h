@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -38,6 +39,10 @@ class SeriesStore final : public SeriesFeed {
   Result<int64_t> Append(std::span<const NodeBatch> batches);
   Status Sync();
 
+  // Whether an Append would now do no more than copy into the page cache. A disk that stalls holds up a Sync
+  // first, so this is false for as long as one lasts. It never waits.
+  bool AppendsAtOnce() const;
+
   Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const override;
 
   // Whether the head has grown old or large.
@@ -59,6 +64,8 @@ class SeriesStore final : public SeriesFeed {
 
   const std::string log_folder_;
   Partitions partitions_;
+
+  std::atomic<int> syncs_under_way_ = 0;
 
   mutable std::mutex mutex_;           // Guards all below.
   std::shared_ptr<RecordWriter> log_;  // Opened by the first Append, so that a full disk still starts.

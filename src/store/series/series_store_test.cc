@@ -25,8 +25,8 @@ class Subject {
   }
 
   void Put(double seconds, int64_t value, std::string_view metric = "DCGM_FI_DEV_POWER_USAGE",
-           std::string key = "GPU-a") const {
-    const NodeBatch batch{"n1", {std::move(key)}, {{FindSignalRow(metric)->id, 0, At(seconds), value}}};
+           std::string_view key = "GPU-a") const {
+    const NodeBatch batch{"n1", {key}, {{FindSignalRow(metric)->id, 0, At(seconds), value}}};
     Must(store->Append({&batch, 1}));
   }
 
@@ -68,6 +68,16 @@ TEST(SeriesStore, FirstValueWinsThroughAnyOrderOfCheckpointsAndCrashes) {
     }
     RC_ASSERT((subject.Points() == std::vector<std::pair<double, double>>(expected.begin(), expected.end())));
   }));
+}
+
+TEST(SeriesStore, AnAppendThatMustMakeALogIsNotAtOnce) {
+  const Subject subject;
+  EXPECT_FALSE(subject.store->AppendsAtOnce());
+  subject.Put(1, 1);
+  Must(subject.store->Sync());
+  EXPECT_TRUE(subject.store->AppendsAtOnce());
+  subject.Checkpoint();
+  EXPECT_FALSE(subject.store->AppendsAtOnce());
 }
 
 TEST(SeriesStore, BucketsAreAlignedAndEmptyOnesAbsent) {

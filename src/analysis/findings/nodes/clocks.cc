@@ -27,7 +27,8 @@ std::optional<Finding> LastingFinding(const AgentClock& clock, std::span<const F
 }
 
 std::string_view Consequence(const AgentClock& clock) {
-  return clock.dropped ? "samples are dropped" : "samples go under the wrong times";
+  if (clock.fate == SampleFate::kPutOff) return "samples wait, and are not stored";
+  return clock.fate == SampleFate::kDropped ? "samples are dropped" : "samples go under the wrong times";
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Nodes whose clocks differ from the server's.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,12 +12,19 @@
 
 namespace fleetlens {
 
+// What becomes of an agent's samples, as far as its clock decides that.
+enum class SampleFate : uint8_t {
+  kKept,
+  kDropped,
+  kPutOff,  // They stay in its queue, since it may be the server's clock that is wrong.
+};
+
 // An agent's clock, as of its latest request.
 struct AgentClock {
   std::string node;
   std::string instance_id;
   Duration ahead{};  // Of the server's. Below zero, it is behind.
-  bool dropped = false;
+  SampleFate fate = SampleFate::kKept;
   std::optional<TimeSpan> wrong;
 };
 
