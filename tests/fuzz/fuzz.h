@@ -1,5 +1,5 @@
-// What the libFuzzer targets share. A target is a file NAME_fuzz.cc that defines Fuzz(), with inputs to start from
-// in seeds/NAME. docs/testing.md says how to run them.
+// What the libFuzzer targets share. A target is a file NAME_fuzz.cc that defines Fuzz(), with inputs to start
+// from in seeds/NAME. docs/testing.md says how to run them.
 #pragma once
 
 #include <source_location>
@@ -16,7 +16,8 @@ namespace fleetlens {
 void Fuzz(std::string_view input);
 
 // Ends the run as a crash does, unless what was `promised` holds.
-void Require(bool holds, std::string_view promised, std::source_location where = std::source_location::current());
+void Require(bool holds, std::string_view promised,
+             std::source_location where = std::source_location::current());
 
 // Whether `result` has a value. A refusal must say why.
 template <typename T>
