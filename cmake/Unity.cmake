@@ -1,5 +1,5 @@
 # Most of a small file's build goes on headers and on templates that its neighbours use too, so compiling
-# several as one unit more than halves a cold build. An edit then costs more: the debug presets leave it off.
+# several as one unit more than halves a cold build. An edit then costs more: the debug preset leaves it off.
 option(FLEETLENS_UNITY "Compile several source files as one unit" OFF)
 set(FLEETLENS_FILES_IN_UNIT 14)
 if(FLEETLENS_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

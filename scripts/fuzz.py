@@ -1,7 +1,7 @@
 """Runs built libFuzzer targets, one on each core: fuzz.py BUILD SECONDS [NAME...]
 
-The seconds are of CPU time, so a busy machine does not shorten a run. What a target has learnt, its last log and the
-input that broke it are kept in BUILD/fuzz/NAME, and the next run goes on from there.
+The seconds are of CPU time, so a busy machine does not shorten a run. What a target has learnt, its last log
+and the input that broke it are kept in BUILD/fuzz/NAME, and the next run goes on from there.
 """
 
 import os

@@ -197,6 +197,9 @@ Result<Created> Create(const CreateOptions& options, Place& place, Time now, con
   if (!PathExists(JoinPath(options.data_folder, kLedgerFile)))
     return Fail(ErrorCode::kFailed, "{} has no {}; name the server's folder with --data", options.data_folder,
                 kLedgerFile);
+  // SQLite would take it for a new one, and delete its log.
+  if (const std::string ledger = JoinPath(options.data_folder, kLedgerFile); FileSize(ledger) == 0)
+    return Fail(ErrorCode::kFailed, "{} is empty; restore a backup instead of making one", ledger);
   Created created;
   const auto fill = [&](const Sink& sink, const Scratch& scratch) -> Status {
     int64_t bytes = 0;

@@ -146,6 +146,8 @@ def test_only_an_earlier_backup_of_the_same_ledger_is_replaced(lab, data):
     )
     assert "not a plain file" in fleetlens("backup", other, "--data", data, "--force", status=1).stderr
     assert "has no ledger.db" in fleetlens("backup", file, "--data", lab.folder, status=1).stderr
+    (lab.folder / "ledger.db").touch()
+    assert "ledger.db is empty" in fleetlens("backup", file, "--data", lab.folder, status=1).stderr
     assert file.read_bytes() == good
     fleetlens("backup", file, "--data", other, "--force", "--ledger-only")
     with tarfile.open(file) as archive:

@@ -90,6 +90,7 @@ def test_a_server_with_a_slow_clock_gets_the_samples_once_it_is_set(lab):
     server = lab.server(**clock.env)
     lab.agent("n1", *FEW, server=server, interval="200ms")
     eventually(lambda: "putting off the samples of node n1" in server.log.read_text())
+    assert "Wrong clock: n1" in check_of(server, "Agents")["detail"]
     refused_by = time.time()
     clock.shift(0)
     [samples] = eventually(lambda: stored(server, "n1", "node_info")).values()

@@ -210,7 +210,7 @@ def test_clocks(lab):
         report = Machine(lab).doctor("--server", f"127.0.0.1:{late.server_port}")
         late.shutdown()
     report.names("clock", "ahead of the server's", "chrony")
-    report.names("node_clocks", "n[1-2]. Samples from over 10m ahead are dropped", "chrony")
+    report.names("node_clocks", "n[1-2]. Samples from over 10m ahead are not stored", "chrony")
     report.names("node_clocks", "queued: n3")
 
 

@@ -10,6 +10,7 @@ import snappy
 
 from harness.common import MIB, eventually
 from harness.faults import push_figure, stored
+from harness.programs import FLEETLENS
 from harness.remote_write import _varint as varint
 from harness.remote_write import decode
 
@@ -71,7 +72,7 @@ def test_all_agents_reconnect_after_an_hour_and_nothing_is_lost(lab):
     grown = peak_memory(server) - idle
     print(f"{AGENTS} agents took {time.monotonic() - started:.0f} s; the server grew by {grown >> 20} MiB")
     # A sanitizer holds on to what is freed.
-    assert grown < 150 * MIB or b"san.so" in Path(f"/proc/{server.process.pid}/maps").read_bytes()
+    assert grown < 150 * MIB or b"__sanitizer_" in FLEETLENS.read_bytes()
 
     counts = server.get("status")["samples"]
     assert counts["too_late"] == counts["over_limit"] == 0

@@ -115,17 +115,24 @@ std::string ShortHostlist(const std::vector<std::string>& nodes) {
   return Ellipsize(CompressHostlist(nodes), kWidestHostlist);
 }
 
-void AddWrongClocks(std::span<const Finding> ongoing, Check& check) {
+void AddWrongClocks(std::span<const Finding> ongoing, const ClockOffsets& clocks, Check& check) {
   std::vector<std::string> mistimed;
   for (const Finding& finding : ongoing) {
     if (finding.kind == FindingKind::kWrongClock) mistimed.push_back(finding.node);
+  }
+  // These are known before a finding is, and would meanwhile pass for nodes without an agent.
+  if (mistimed.empty()) {
+    for (const auto& [node, clock] : clocks) {
+      if (clock.fate == SampleFate::kPutOff) mistimed.push_back(node);
+    }
   }
   if (mistimed.empty()) return;
   check.state = kFailing;
   check.detail += fmt::format(
       " Wrong clock: {}.", mistimed.front().empty() ? "most agents, or the server" : ShortHostlist(mistimed));
   check.advice =
-      "Run chrony or another NTP client on those machines; 'fleetlens alerts' tells how far off they are.";
+      "Run chrony or another NTP client on those and the server; 'fleetlens alerts' tells how far off they "
+      "are.";
 }
 
 Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> ongoing, const Call& call) {
@@ -165,7 +172,7 @@ Check CheckAgents(std::span<const NodeRecord> nodes, std::span<const Finding> on
     check.advice =
         "Check that the agent or the exporters run on those nodes, and that their samples get through.";
   }
-  AddWrongClocks(ongoing, check);
+  AddWrongClocks(ongoing, call.services.receiver.clocks(call.now), check);
   return check;
 }
 

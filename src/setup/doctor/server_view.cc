@@ -91,7 +91,8 @@ Diagnosis JudgeNodeClocks(Field status) {
     parts.push_back(
         fmt::format("Ahead of the server by up to {}: {}", FormatDuration(most), SomeNodes(early)));
     if (most > kEarliestSample)
-      parts.push_back(fmt::format("Samples from over {} ahead are dropped", FormatDuration(kEarliestSample)));
+      parts.push_back(
+          fmt::format("Samples from over {} ahead are not stored", FormatDuration(kEarliestSample)));
   }
   if (!late.empty()) {
     parts.push_back(fmt::format("Behind it by up to {}, or still sending what they had queued: {}",

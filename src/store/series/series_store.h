@@ -39,8 +39,8 @@ class SeriesStore final : public SeriesFeed {
   Result<int64_t> Append(std::span<const NodeBatch> batches);
   Status Sync();
 
-  // Whether an Append would now do no more than copy into the page cache. A disk that stalls holds up a Sync
-  // first, so this is false for as long as one lasts. It never waits.
+  // Whether an Append would now do no more than copy into the page cache. A disk that stalls nearly always
+  // holds up a Sync first, so this is false for as long as one lasts. It never waits.
   bool AppendsAtOnce() const;
 
   Status Read(const SeriesQuery& query, const std::function<void(Series)>& receive) const override;
