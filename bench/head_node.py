@@ -66,6 +66,8 @@ def measure(folder: Path, nodes: int, runs: int, minutes: float) -> bool:
         with start_server(data, *slurm.flags) as server:
             send(requests, [server], None)
             wait_for_summaries(data / "ledger.db", nodes * JOBS_ON_NODE, coverage=0.9)
+            # The second server is stopped before its samples fill a checkpoint. This one has twice that many.
+            with_an_hour = server.subject.stop().peak_megabytes
         multiply_runs(data / "ledger.db", runs)
 
         with start_server(data, *slurm.flags) as server:
@@ -84,8 +86,8 @@ def measure(folder: Path, nodes: int, runs: int, minutes: float) -> bool:
 
     size = (data / "ledger.db").stat().st_size
     print(f"{nodes} nodes, {samples / seconds:,.0f} samples a second, {runs:,} runs in {size / 1e9:.2f} GB")
-    print(f"  {cores:.2f} cores, and at most {megabytes:.0f} MB")
-    met = cores < MOST_CORES and megabytes < MOST_MEGABYTES
+    print(f"  {cores:.2f} cores, and at most {megabytes:.0f} MB; {with_an_hour:.0f} MB for an hour's samples")
+    met = cores < MOST_CORES and max(megabytes, with_an_hour) < MOST_MEGABYTES
     for name, milliseconds in timings.result().items():
         percentiles = statistics.quantiles(milliseconds, n=100, method="inclusive")
         median, slow = percentiles[49], percentiles[98]
