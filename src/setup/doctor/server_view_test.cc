@@ -49,7 +49,7 @@ TEST(ServerView, LateSamplesMayBeAQueueAndEarlyOnesCannot) {
   EXPECT_THAT(judge(-8), Is(kOk, "on time"));
   EXPECT_THAT(judge(-3600), Is(kWarning, "queued: n1", "chrony"));
   EXPECT_THAT(judge(8), Is(kWarning, "8s: n1", "chrony"));
-  EXPECT_THAT(judge(900), Is(kFailing, "are dropped", "chrony"));
+  EXPECT_THAT(judge(900), Is(kFailing, "are not stored", "chrony"));
 }
 
 TEST(ServerView, OnlyNodesThatAreUpNeedAnAgent) {
