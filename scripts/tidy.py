@@ -1,8 +1,8 @@
 """Runs clang-tidy on every file of a build, or on the files named after the build's folder.
 
-Linting costs more than compiling, and most of it goes on the standard headers. So a pass is remembered by the
-hash of the preprocessed file, and files are linted several at a time, joined into one. A batch that does not
-pass is halved until it does or is a single file, and only then is anything reported.
+Linting costs more than compiling, and most of it goes on the standard headers. So a pass is remembered by a
+hash of all that the file reads, and files are linted several at a time, joined into one. A batch that does
+not pass is halved until it does or is a single file, and only then is anything reported.
 """
 
 import hashlib
@@ -10,21 +10,24 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fleetlens" / "tidy"
 TIDY = "clang-tidy-19"
-LARGEST_BATCH = 10
+LARGEST_BATCH = 20
 
 # In tests the analyser spends its time in GoogleTest's macros, which also count as complexity.
 TEST_CHECKS = "--checks=-clang-analyzer-*,-readability-function-cognitive-complexity"
 
+OWN_INCLUDE = re.compile(r'^#include "(.+?)"', re.MULTILINE)
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DECLARED = re.compile(
     r"^(?!TEST|using \w*::)\w[^(={;\n]*?(\w+)(?: final)?(?: : [^(\n]*| ?[(={;].*)$", re.MULTILINE
@@ -41,16 +44,31 @@ class Source:
     names: frozenset[str]  # Those in its anonymous namespaces, which could clash with another file's.
 
 
+@cache
+def included_by(path: Path, folders: tuple[Path, ...]) -> list[Path]:
+    candidates = (
+        folder / name for name in OWN_INCLUDE.findall(path.read_text()) for folder in (path.parent, *folders)
+    )
+    return [candidate for candidate in candidates if candidate.exists()]
+
+
+def own_text(path: Path, command: tuple[str, ...]) -> bytes:
+    """Of the file and of our headers that it reaches. Running the preprocessor would take minutes in all."""
+    folders = tuple(Path(word[2:]) for word in command if word.startswith("-I"))
+    reached = [path]
+    for one in reached:
+        reached += [header for header in included_by(one, folders) if header not in reached]
+    return b"".join(one.read_bytes() for one in reached)
+
+
 def describe(entry: dict[str, str], setup: bytes) -> Source:
     # Clang cannot read GCC's precompiled header, and without it a missing #include shows.
     words = shlex.split(re.sub(r" -Winvalid-pch -include \S+", "", entry["command"]))
     command = tuple(word for word in words[: words.index("-o")] if not word.startswith("-O"))
     path = Path(entry["file"])
     checks = (TEST_CHECKS,) if path.stem.endswith("_test") else ()
-    # With comments, since NOLINT is one.
-    preprocess = [*command, "-E", "-C", str(path)]
-    content = subprocess.run(preprocess, cwd=entry["directory"], capture_output=True, check=True).stdout
-    digest = hashlib.sha256(setup + repr(checks).encode() + content.replace(bytes(ROOT), b"")).hexdigest()
+    flags = repr(checks + command).replace(str(ROOT), "").encode()
+    digest = hashlib.sha256(setup + flags + own_text(path, command)).hexdigest()
     names = frozenset(DECLARED.findall("".join(PRIVATE_PART.findall(path.read_text()))))
     return Source(path, entry["directory"], command, checks, CACHE / digest, names)
 
@@ -97,6 +115,8 @@ def lint(batch: list[Source]) -> int:
 def main(build: str, *only: str) -> int:
     CACHE.mkdir(parents=True, exist_ok=True)
     setup = subprocess.check_output([TIDY, "--version"]) + (ROOT / ".clang-tidy").read_bytes()
+    if shutil.which("dpkg-query"):  # These packages have all other headers.
+        setup += subprocess.check_output(["dpkg-query", "--show", "*-dev"])
     wanted = {str(Path(name).resolve()) for name in only}
     entries = json.loads((Path(build) / "compile_commands.json").read_text())
     entries = [
@@ -104,8 +124,8 @@ def main(build: str, *only: str) -> int:
         for entry in entries
         if entry["file"].endswith(".cc") and (not wanted or entry["file"] in wanted)
     ]
+    sources = [describe(entry, setup) for entry in entries]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        sources = list(pool.map(lambda entry: describe(entry, setup), entries))
         failed = sum(pool.map(lint, batches_of([source for source in sources if not source.marker.exists()])))
     print(f"clang-tidy: {failed} of {len(sources)} files have findings")
     return 1 if failed else 0
