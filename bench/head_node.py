@@ -34,8 +34,18 @@ def questions(nodes: int, runs: int) -> dict[str, Callable[[], str]]:
         filters += ["state=RUNNING", "state=FAILED", "state=PENDING", "since=4h", "since=4h&sort=gpu"]
         return f"jobs?count=true&{random.choice(filters)}"
 
+    def search() -> str:
+        filters = [f"name=sweep-{any_of(running)}-", "name=p-1", "name=no-such", f"partition=gpu{any_of(3)}"]
+        return f"jobs?count=true&{random.choice(filters)}"
+
+    def sorting() -> str:
+        keys = ["end", "submit", "id", "elapsed", "cpu", "memory", "gpus", "gpu", "coverage"]
+        return f"jobs?count=true&sort={random.choice(keys)}&order={random.choice(['asc', 'desc'])}"
+
     return {
         "Job list": listing,
+        "by name or partition": search,
+        "sorted by a figure": sorting,
         "Report of an old job": lambda: f"jobs/{running + any_of(runs - running)}",
         "Report of a running job": lambda: f"jobs/{any_of(running)}",
         "Trace of a job": lambda: f"trace/{any_of(runs)}",

@@ -29,7 +29,8 @@ def multiply_runs(ledger: Path, total: int) -> None:
             "runs": dict.fromkeys(["job_id", "display_id", "group_id"], new_id)
             | dict.fromkeys(["stale_from", "refresh_time", "judge_from"], "NULL")
             | {"id": "id + :ids", "submit_time": "submit_time - :age", "start_time": "start_time - :age"}
-            | {"end_time": "ended - :age", "state": "iif(id % 20, 'COMPLETED', 'FAILED')", "phase": "3"},
+            | {"end_time": "ended - :age", "state": "iif(id % 20, 'COMPLETED', 'FAILED')", "phase": "3"}
+            | {"name": "name || '-' || (:copy / 10)", "partition": "'gpu' || (id % 4)"},
             "run_nodes": {},
             "run_hosts": {"end_time": "ended - :age"},
             "usage_blocks": {"from_time": "from_time - :age", "to_time": "to_time - :age"},
@@ -41,7 +42,14 @@ def multiply_runs(ledger: Path, total: int) -> None:
             database.executemany(
                 f"INSERT INTO {table} ({', '.join(names)}) SELECT {', '.join(values)} "
                 f"FROM ends CROSS JOIN {table} ON {key} = original",
-                [{"ids": copy * runs, "age": copy * 2 * HOUR * 1000} for copy in range(1, total // runs)],
+                [
+                    {"copy": copy, "ids": copy * runs, "age": copy * 2 * HOUR * 1000}
+                    for copy in range(1, total // runs)
+                ],
+            )
+        for column in ["name", "partition"]:
+            database.execute(
+                f"INSERT OR IGNORE INTO ended_{column}s SELECT {column} FROM runs WHERE end_time NOT NULL"
             )
         database.execute(
             "UPDATE instance_observations SET first_seen = first_seen - ?", [total // runs * 2 * HOUR * 1000]

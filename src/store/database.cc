@@ -245,4 +245,13 @@ std::unexpected<Error> Database::LastError() const {
   }
 }
 
+std::string EscapeForLike(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
 }  // namespace fleetlens

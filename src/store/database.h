@@ -145,6 +145,9 @@ class Database {
   std::unordered_map<std::string, std::unique_ptr<sqlite3_stmt, Closer>> statements_;
 };
 
+// A pattern that matches `text` alone, for LIKE with a backslash as its ESCAPE.
+std::string EscapeForLike(std::string_view text);
+
 // The rows of a query, each made by `convert`.
 template <typename T>
 Result<std::vector<T>> Select(

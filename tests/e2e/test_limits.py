@@ -125,6 +125,7 @@ def test_range_of_a_query(server):
     assert_refused(get(server, "charts/cluster?from=401d"), "no more than 400d")
     assert_refused(get(server, "charts/cluster?points=1001"), "from 1 to 1000")
     assert_refused(get(server, "jobs?limit=1001"), "from 1 to 1000")
+    assert_refused(get(server, "jobs?name=" + "_" * 30_000), "longer than 4096 bytes")
 
     # These read only what there is, and so need no limit.
     first, last = "1971-01-01T00:00:00Z", "2200-01-01T00:00:00Z"

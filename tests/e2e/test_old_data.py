@@ -34,6 +34,8 @@ def check_report(server):
     assert (run["name"], run["user"]) == ("train", "ann")
     assert (run["start"], run["end"]) == (rfc3339(START), rfc3339(JOB_END))
     assert (run["accelerators"]["count"], run["accelerators"]["utilization"]) == (2, approx(0.6))
+    for search in ["name=RAI", "sort=gpu"]:
+        assert [item["name"] for item in server.get(f"jobs?{search}")["items"]] == ["train"]
 
 
 def power(server):

@@ -17,6 +17,7 @@ namespace {
 
 constexpr int kLargestPage = 1000;
 constexpr size_t kMostReportedRuns = 1000;
+constexpr size_t kLongestName = 4096;  // Slurm allows 1,024 bytes.
 constexpr int64_t kMostExportedRuns = 100'000;
 
 struct StateName {
@@ -65,6 +66,8 @@ Result<RunSearch> ParseSearch(const Call& call) {
                    .partitions = parameters.List("partition"),
                    .name = parameters.Text("name"),
                    .cursor = parameters.Text("cursor")};
+  if (search.name.size() > kLongestName)
+    return Invalid("name: it is longer than {} bytes; give a part of the job's name", kLongestName);
   ASSIGN_OR_RETURN(search.users, UsersFilter(call));
   ASSIGN_OR_RETURN(search.findings, ParseKinds(parameters));
   for (const std::string& state : parameters.List("state")) {

@@ -148,8 +148,8 @@ Result<std::vector<RunToJudge>> LoadOpenRunsToJudge(Database& database, Time now
 
 Result<std::vector<RunToJudge>> LoadEndedRunsToJudge(Database& database, int most) {
   return Select(database, R"(
-      SELECT id, judge_from, revision FROM runs WHERE judge_from IS NOT NULL AND end_time IS NOT NULL AND stale_from IS NULL
-      ORDER BY judge_from DESC LIMIT ?)",
+      SELECT id, judge_from, revision FROM runs INDEXED BY runs_to_judge
+      WHERE judge_from IS NOT NULL AND end_time IS NOT NULL AND stale_from IS NULL ORDER BY judge_from DESC LIMIT ?)",
                 {most}, ToRunToJudge);
 }
 

@@ -67,20 +67,11 @@ constexpr auto kFinders = std::to_array<Finder>({
         GROUP BY device_id ORDER BY length(device_id), device_id)"},
 });
 
-std::string PrefixPattern(std::string_view text) {
-  std::string pattern;
-  for (const char c : text) {
-    if (c == '%' || c == '_' || c == '\\') pattern += '\\';
-    pattern += c;
-  }
-  return pattern + "%";
-}
-
 }  // namespace
 
 Result<std::vector<Match>> LookUp(Database& database, std::string_view text, std::string_view only_user,
                                   int most) {
-  const std::string pattern = PrefixPattern(text);
+  const std::string pattern = EscapeForLike(text) + "%";
   std::vector<Match> matches;
   for (const Finder& finder : kFinders) {
     RETURN_IF_ERROR(database.Query(fmt::format("{} LIMIT ?4", finder.sql), {text, pattern, only_user, most},

@@ -2,19 +2,29 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <compare>
+#include <optional>
 
 #include "base/text.h"
+#include "store/ledger/run_conditions.h"
+#include "store/ledger/run_sources.h"
 #include "store/ledger/run_table.h"
 
 namespace fleetlens {
 namespace {
 
-constexpr int64_t kManyRuns = 5000;  // Fewer are sorted in a few milliseconds.
+// The runs that a walk along an order reads before it gives up, which is some 20 ms of either. By time they
+// lie side by side in the file.
+constexpr int kLongestWalkByTime = 80'000;
+constexpr int kLongestWalk = 10'000;
 
 struct SortKey {
   std::string_view name;
-  std::string_view expression;  // A number. ?1 is the present time.
+  std::string_view figure;                // A number. The index ended_by_NAME has it in just this spelling.
+  std::string_view at_any_time = figure;  // The same for open runs too. ?1 is the present time.
+
+  // The default order is never null, and its index has every run.
+  bool by_time() const { return name == "start"; }
 };
 
 constexpr auto kSortKeys = std::to_array<SortKey>({
@@ -22,7 +32,7 @@ constexpr auto kSortKeys = std::to_array<SortKey>({
     {"end", "end_time"},
     {"submit", "submit_time"},
     {"id", "CAST(job_id AS INTEGER)"},
-    {"elapsed", "coalesce(end_time, ?1) - start_time"},
+    {"elapsed", "end_time - start_time", "coalesce(end_time, ?1) - start_time"},
     {"cpu", "cpu_efficiency"},
     {"memory", "memory_peak_bytes"},
     {"gpus", "coalesce(accelerators, gpus)"},
@@ -30,15 +40,28 @@ constexpr auto kSortKeys = std::to_array<SortKey>({
     {"coverage", "coverage"},
 });
 
-// The place after the last run of a page. It keeps the first page's time, so that "elapsed" holds still.
-struct Cursor {
-  Time now;
+// Where a run stands in an order.
+struct Place {
   double value = 0;
   int64_t id = 0;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+Place ToPlace(SqlRow& row) {
+  Place place;
+  row.Scan(place.value, place.id);
+  return place;
+}
+
+// The last run of a page. It keeps the first page's time, so that "elapsed" holds still.
+struct Cursor {
+  Time now;
+  Place last;
 };
 
 std::string FormatCursor(const Cursor& cursor) {
-  return fmt::format("{}_{}_{}", UnixMillis(cursor.now), cursor.value, cursor.id);
+  return fmt::format("{}_{}_{}", UnixMillis(cursor.now), cursor.last.value, cursor.last.id);
 }
 
 Result<Cursor> ParseCursor(std::string_view text) {
@@ -48,125 +71,100 @@ Result<Cursor> ParseCursor(std::string_view text) {
   const auto value = ParseNumber<double>(parts[1]);
   const auto id = ParseNumber<int64_t>(parts[2]);
   if (!now || !value || !id) return Invalid("cursor: '{}' is not the next_cursor of a listing", text);
-  return Cursor{FromUnixMillis(*now), *value, *id};
+  return Cursor{FromUnixMillis(*now), {*value, *id}};
 }
 
-// A list as one parameter, for json_each, so that the statement does not depend on its length.
-std::string JsonArray(const std::vector<std::string>& values) {
-  std::string json;
-  for (const std::string& value : values) {
-    json += json.empty() ? "[\"" : ",\"";
-    for (const char c : value) {
-      const bool plain = static_cast<uint8_t>(c) >= ' ' && c != '"' && c != '\\';
-      json += plain ? std::string(1, c) : fmt::format("\\u{:04x}", static_cast<int>(c));
-    }
-    json += '"';
-  }
-  return json + "]";
-}
-
-// A WHERE clause in the making. The Bind functions return the placeholder of what they are given.
-class Conditions {
+// Finds the places of one page, and of one run more if there is another page.
+class PageFinder {
  public:
-  explicit Conditions(Time now) : parameters_{now} {}
+  PageFinder(Database& database, const RunSearch& search, const SortKey& key, Time now,
+             std::optional<Place> after)
+      : database_(database), search_(search), key_(key), now_(now), after_(after) {}
 
-  std::string Bind(SqlValue value) {
-    parameters_.push_back(value);
-    return fmt::format("?{}", parameters_.size());
+  Result<std::vector<Place>> Find() const {
+    ASSIGN_OR_RETURN(SearchPlan plan, PlanSearch(database_, search_, now_));
+    std::vector<Place> places;
+    if (!plan.narrow && !(key_.by_time() && plan.in_time_order)) {
+      ASSIGN_OR_RETURN(std::vector<Place> walked, Walk());
+      if (std::ssize(walked) == wanted()) {
+        if (key_.by_time()) return walked;
+        places = std::move(walked);
+        plan.sources = {kOpenRuns};
+      }
+    }
+    for (const RunSource& source : plan.sources) {
+      ASSIGN_OR_RETURN(const std::vector<Place> sorted, Sort(source));
+      places.insert(places.end(), sorted.begin(), sorted.end());
+    }
+    std::ranges::sort(places);
+    if (search_.descending) std::ranges::reverse(places);
+    return places;
   }
-
-  std::string BindList(const std::vector<std::string>& values) {
-    return Bind(lists_.emplace_back(JsonArray(values)));
-  }
-
-  void Add(std::string_view condition) { sql_ += fmt::format(" AND ({})", condition); }
-
-  // What follows a column for it to be one of `values`. A single value lets an index give the order too.
-  std::string OneOf(const std::vector<std::string>& values) {
-    if (values.size() == 1) return "= " + Bind(values.front());
-    return fmt::format("IN (SELECT value FROM json_each({}))", BindList(values));
-  }
-
-  const std::string& sql() const { return sql_; }
-  const std::vector<SqlValue>& parameters() const { return parameters_; }
 
  private:
-  std::string sql_ = "?1 NOT NULL";
-  std::vector<SqlValue> parameters_;
-  std::deque<std::string> lists_;
+  int wanted() const { return search_.limit + 1; }
+
+  std::string OrderBy(std::string_view value) const {
+    return fmt::format("ORDER BY {0} {1}, id {1}", value, search_.descending ? "DESC" : "ASC");
+  }
+
+  // Spelled so that an index of `value` starts at the cursor.
+  std::string PastCursor(std::string_view value, RunConditions& where) const {
+    if (!after_) return "1";
+    const std::string last = where.Bind(after_->value);
+    return fmt::format("{0} {1}= {2} AND ({0} {1} {2} OR id {1} {3})", value, search_.descending ? '<' : '>',
+                       last, where.Bind(after_->id));
+  }
+
+  // Where many runs pass, a page is soonest filled by going along the index of its order. This is the start
+  // of those in that index which have the figure. It falls short if the runs that pass lie far along.
+  Result<std::vector<Place>> Walk() const {
+    RunConditions where(search_, now_);
+    std::string index = fmt::format("ended_by_{} WHERE end_time IS NOT NULL", key_.name);
+    if (key_.by_time())
+      index = "runs_by_time WHERE listed_time < " + where.Bind(search_.until.value_or(Time::max()));
+    const std::string along = fmt::format(
+        "SELECT {0} AS figure, id FROM runs INDEXED BY {1} AND {0} IS NOT NULL AND {2} {3} LIMIT {4}",
+        key_.figure, index, PastCursor(key_.figure, where), OrderBy(key_.figure),
+        key_.by_time() ? kLongestWalkByTime : kLongestWalk);
+    // CROSS JOIN keeps the order of its left side. An ORDER BY would have all of that read first.
+    const std::string sql =
+        fmt::format("SELECT figure, id FROM ({}) CROSS JOIN runs USING (id) WHERE {} LIMIT {}", along,
+                    where.sql(), where.Bind(wanted()));
+    return Select(database_, sql, where.parameters(), ToPlace);
+  }
+
+  Result<std::vector<Place>> Sort(const RunSource& source) const {
+    const std::string value = key_.by_time() ? std::string(key_.figure)
+                                             : fmt::format("coalesce({}, {})", key_.at_any_time,
+                                                           search_.descending ? "-1e30" : "1e30");
+    RunConditions where(search_, now_);
+    where.Add(PastCursor(value, where));
+    const std::string sql =
+        fmt::format("SELECT {}, id FROM {} WHERE {} AND {} {} LIMIT {}", value, source.tables,
+                    source.condition, where.sql(), OrderBy(value), where.Bind(wanted()));
+    return Select(database_, sql, where.parameters(), ToPlace);
+  }
+
+  Database& database_;
+  const RunSearch& search_;
+  const SortKey& key_;
+  Time now_;
+  std::optional<Place> after_;
 };
 
-void AddFilters(const RunSearch& search, Conditions& where) {
-  if (!search.users.empty()) where.Add("user " + where.OneOf(search.users));
-  if (!search.accounts.empty()) where.Add("account " + where.OneOf(search.accounts));
-  if (!search.states.empty()) where.Add("state " + where.OneOf(search.states));
-  if (!search.partitions.empty()) {
-    // A waiting job may name several.
-    where.Add(fmt::format(
-        "EXISTS (SELECT 1 FROM json_each({}) WHERE instr(',' || partition || ',', ',' || value || ','))",
-        where.BindList(search.partitions)));
-  }
-  if (!search.nodes.empty()) {
-    where.Add(fmt::format("id IN (SELECT run_id FROM run_hosts WHERE host {})", where.OneOf(search.nodes)));
-  }
-  if (!search.name.empty()) where.Add(fmt::format("instr(lower(name), lower({}))", where.Bind(search.name)));
-  if (!search.findings.empty()) {
-    uint64_t kinds = 0;
-    for (const FindingKind kind : search.findings) kinds |= uint64_t{1} << std::to_underlying(kind);
-    where.Add(fmt::format("id IN (SELECT run_id FROM findings WHERE (1 << kind) & {})", where.Bind(kinds)));
-  }
-  // As the index has it.
-  if (search.since) where.Add("coalesce(end_time, 9223372036854775807) >= " + where.Bind(*search.since));
-  if (search.until) where.Add("listed_time < " + where.Bind(*search.until));
-}
-
-// An index, and the part of a search that it answers.
-struct Lead {
-  std::string_view index;
-  RunSearch part;
-  bool in_time_order = false;
-};
-
-std::vector<Lead> LeadsOf(const RunSearch& search) {
-  std::vector<Lead> leads;
-  if (!search.users.empty())
-    leads.push_back({"runs_by_user", {.users = search.users}, search.users.size() == 1});
-  if (search.since) leads.push_back({"runs_by_end", {.since = search.since}});
-  if (!search.accounts.empty())
-    leads.push_back({"runs_by_account", {.accounts = search.accounts}, search.accounts.size() == 1});
-  if (!search.states.empty())
-    leads.push_back({"runs_by_state", {.states = search.states}, search.states.size() == 1});
-  return leads;
-}
-
-// Up to kManyRuns.
-Result<int64_t> CountAlong(Database& database, const Lead& lead, Time now) {
-  Conditions where(now);
-  AddFilters(lead.part, where);
-  const std::string sql =
-      fmt::format("SELECT count(*) FROM (SELECT 1 FROM runs INDEXED BY {} WHERE {} LIMIT {})", lead.index,
-                  where.sql(), kManyRuns);
-  ASSIGN_OR_RETURN(const auto counts, Select<int64_t>(database, sql, where.parameters()));
-  return counts.front();
-}
-
-// What follows FROM. SQLite cannot know that few runs are PENDING and most COMPLETED, so we look. Where every
-// filter passes many, a page `by_time` is soonest filled by going through the runs in that order.
-Result<std::string> ChooseSource(Database& database, const RunSearch& search, bool by_time, Time now) {
-  if (!search.nodes.empty() || !search.findings.empty()) return "runs NOT INDEXED";  // Those give ids.
-  const std::vector<Lead> leads = LeadsOf(search);
-  if (leads.empty()) return "runs";
-  const auto ordered = std::ranges::find_if(leads, &Lead::in_time_order);
-  std::string_view index = leads.front().index;
-  if (by_time) index = ordered == leads.end() ? "runs_by_time" : ordered->index;
-  int64_t fewest = kManyRuns;
-  for (const Lead& lead : leads) {
-    ASSIGN_OR_RETURN(const int64_t count, CountAlong(database, lead, now));
-    if (count >= fewest) continue;
-    fewest = count;
-    index = lead.index;
-  }
-  return fmt::format("runs INDEXED BY {}", index);
+Result<ListedRun> LoadListedRun(Database& database, int64_t id) {
+  ListedRun item;
+  ASSIGN_OR_RETURN(item.run, LoadRun(database, id));
+  Headline& headline = item.headline;
+  RETURN_IF_ERROR(database.Query(
+      "SELECT coverage, cpu_efficiency, memory_peak_bytes, accelerators, accelerator_utilization "
+      "FROM runs WHERE id = ?",
+      {id}, [&](SqlRow& row) {
+        row.Scan(headline.coverage, headline.cpu_efficiency, headline.memory_peak_bytes,
+                 headline.accelerators, headline.accelerator_utilization);
+      }));
+  return item;
 }
 
 }  // namespace
@@ -183,52 +181,35 @@ Result<RunPage> SearchRuns(Database& database, const RunSearch& search, Time now
   if (key == kSortKeys.end()) {
     return Invalid("sort: there is no key '{}'; {}", search.sort, Suggest(search.sort, RunSortKeys()));
   }
-  // The default order is never null, and is left bare for its index.
-  const bool by_time = key == kSortKeys.begin();
-  const std::string value =
-      by_time ? std::string(key->expression)
-              : fmt::format("coalesce({}, {})", key->expression, search.descending ? "-1e30" : "1e30");
-  Cursor cursor{.now = now};
+  std::optional<Place> after;
   if (!search.cursor.empty()) {
-    ASSIGN_OR_RETURN(cursor, ParseCursor(search.cursor));
+    ASSIGN_OR_RETURN(const Cursor cursor, ParseCursor(search.cursor));
+    now = cursor.now;
+    after = cursor.last;
   }
-  Conditions where(cursor.now);
-  AddFilters(search, where);
-  if (!search.cursor.empty()) {
-    const std::string after = where.Bind(cursor.value);
-    where.Add(fmt::format("({}, id) {} ({}, {})", value, search.descending ? '<' : '>', after,
-                          where.Bind(cursor.id)));
-  }
-  ASSIGN_OR_RETURN(const std::string source, ChooseSource(database, search, by_time, now));
-  const std::string sql = fmt::format(
-      "SELECT {0}, id, coverage, cpu_efficiency, memory_peak_bytes, accelerators, accelerator_utilization "
-      "FROM {1} WHERE {2} ORDER BY {0} {3}, id {3} LIMIT {4}",
-      value, source, where.sql(), search.descending ? "DESC" : "ASC", where.Bind(search.limit + 1));
+  ASSIGN_OR_RETURN(std::vector<Place> places, PageFinder(database, search, *key, now, after).Find());
 
   RunPage page;
-  RETURN_IF_ERROR(database.Query(sql, where.parameters(), [&](SqlRow& row) {
-    if (std::ssize(page.items) == search.limit) {
-      page.next_cursor = FormatCursor(cursor);
-      return;
-    }
-    auto& [run, headline] = page.items.emplace_back();
-    row.Scan(cursor.value, cursor.id, headline.coverage, headline.cpu_efficiency, headline.memory_peak_bytes,
-             headline.accelerators, headline.accelerator_utilization);
-    run.id = cursor.id;
-  }));
-  for (ListedRun& item : page.items) {
-    ASSIGN_OR_RETURN(item.run, LoadRun(database, item.run.id));
+  if (std::ssize(places) > search.limit) {
+    places.resize(static_cast<size_t>(search.limit));
+    page.next_cursor = FormatCursor({now, places.back()});
+  }
+  for (const Place& place : places) {
+    ASSIGN_OR_RETURN(page.items.emplace_back(), LoadListedRun(database, place.id));
   }
   return page;
 }
 
 Result<int64_t> CountRuns(Database& database, const RunSearch& search, Time now) {
-  Conditions where(now);
-  AddFilters(search, where);
-  ASSIGN_OR_RETURN(const std::string source, ChooseSource(database, search, /*by_time=*/false, now));
-  const std::string sql = fmt::format("SELECT count(*) FROM {} WHERE {}", source, where.sql());
-  ASSIGN_OR_RETURN(const auto counts, Select<int64_t>(database, sql, where.parameters()));
-  return counts.front();
+  ASSIGN_OR_RETURN(const SearchPlan plan, PlanSearch(database, search, now));
+  const RunConditions where(search, now);
+  int64_t total = 0;
+  for (const RunSource& source : plan.sources) {
+    RETURN_IF_ERROR(database.Query(
+        fmt::format("SELECT count(*) FROM {} WHERE {} AND {}", source.tables, source.condition, where.sql()),
+        where.parameters(), [&](SqlRow& row) { total += row.Get<int64_t>(); }));
+  }
+  return total;
 }
 
 }  // namespace fleetlens

@@ -29,7 +29,7 @@ struct RunSearch {
 
   std::string sort = "start";  // One of RunSortKeys(). Runs without that figure come last.
   bool descending = true;
-  int limit = 50;
+  int limit = 50;      // At least 1.
   std::string cursor;  // From the page before.
 };
 

@@ -94,6 +94,12 @@ Status SaveShares(Database& database, int64_t id, const Job& job) {
   return {};
 }
 
+// A search finds an ended run by its name or partition only through these.
+Status SaveSearchWords(Database& database, const Job& job) {
+  RETURN_IF_ERROR(database.Execute("INSERT OR IGNORE INTO ended_names VALUES (?)", {job.name}));
+  return database.Execute("INSERT OR IGNORE INTO ended_partitions VALUES (?)", {job.partition});
+}
+
 // From when usage that was worked out for `before` does not hold for `after`.
 std::optional<Time> OutdatedFrom(const Job& before, const Job& after, std::optional<Time> pods_changed) {
   if (!after.start) return std::nullopt;
@@ -125,6 +131,7 @@ Result<int64_t> SaveRun(Database& database, const Run& run) {
     parameters.emplace_back(run.id);
     RETURN_IF_ERROR(database.Execute(kUpdate, parameters));
   }
+  if (run.job.end) RETURN_IF_ERROR(SaveSearchWords(database, run.job));
   ASSIGN_OR_RETURN(const auto pods_changed, SavePods(database, before.id, before.job, run.job));
   if (const auto from = OutdatedFrom(before.job, run.job, pods_changed)) {
     RETURN_IF_ERROR(SaveShares(database, before.id, run.job));
@@ -142,7 +149,7 @@ Status SaveRuns(Database& database, std::span<const Run> runs) {
       fmt::format("INSERT OR FAIL INTO runs ({}) VALUES ({})", kColumns,
                   Join(std::vector<std::string>(kRows, Placeholders()), "),("));
   const auto is_one_new_row = [](const Run& run) {
-    return run.id == 0 && !run.job.start && run.job.shares.empty();
+    return run.id == 0 && !run.job.start && !run.job.end && run.job.shares.empty();
   };
   while (!runs.empty()) {
     if (runs.size() >= kRows && std::ranges::all_of(runs.first(kRows), is_one_new_row)) {
