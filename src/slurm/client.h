@@ -51,7 +51,7 @@ class Client {
   bool json_;
   Fallback<std::vector<Job>> job_ways_;
   Fallback<std::vector<SchedulerNode>> node_ways_;
-  size_t last_job_count_ = 0;
+  size_t last_job_count_ = 32'768;  // At first a guess, and too high a one costs nothing.
   JobDetailCache details_;
   bool knows_instances_ = false;
   InstanceCache instances_;
