@@ -56,6 +56,19 @@ TEST(SavedText, IsTheSameInEveryDress) {
   }
 }
 
+TEST(SavedText, NamesAnIdThatBecameANumberAndTakesNoStepForOne) {
+  const std::string head = "JobID|JobIDRaw|User|State|Start|End|NodeList\n7|7|ann|FAILED|$S|$E|n1\n";
+  for (const char* ids :
+       {"8.0|8.0|ann", "8|8.0|ann", "8|8.0E+00|ann", "1.23E+07|1.23E+07|", "1e+07|1e+07|ann"}) {
+    const SavedAccounting saved = Must(Read(Timed(head + ids + "|FAILED|$S|$E|n1\n")));
+    EXPECT_EQ(saved.jobs.size(), 1) << ids;
+    EXPECT_THAT(saved.unread, ElementsAre(Field(&UnreadRecord::why, HasSubstr("rewritten as the number"))))
+        << ids;
+  }
+  for (const char* ids : {"7.0|7.0|", "7.1|7.1|ann", "7.extern|7.extern|", "8.0|8.0|"})
+    EXPECT_EQ(OnlyJob(Timed(head + ids + "|FAILED|$S|$E|n1\n")).job_id, "7") << ids;
+}
+
 TEST(SavedText, FindsWhichFieldsHoldTheDelimiterOrNewlines) {
   const Job job =
       OnlyJob(Timed("Constraints|JobID|JobName|User|State|Start|End|SubmitLine|NodeList\n"

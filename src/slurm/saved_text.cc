@@ -133,6 +133,7 @@ class TableReader {
     std::ranges::transform(texts, fields.begin(), Trim);
     const Row row(columns_, fields);
     ASSIGN_OR_RETURN(JobRecord record, AccountingRecordOf(row));
+    RETURN_IF_ERROR(CheckIdsAreWhole(row));
     if (IsStep(row)) return {};
     ASSIGN_OR_RETURN(const SavedTimes times, ReadSavedTimes(row, resolve_));
     if (IsFirstStep(row, times)) return {};
@@ -163,6 +164,19 @@ class TableReader {
   }
 
   static std::string IdOf(const Row& row) { return fmt::format("{} {}", row["jobid"], row["jobidraw"]); }
+
+  // Job 17 comes back from a spreadsheet as 17.0 or 1.7E+01, and would pass for a step. But a step has
+  // neither user nor partition, unless they were filled down from its job.
+  Status CheckIdsAreWhole(const Row& row) const {
+    const bool has_owner = !row["user"].empty() || !row["partition"].empty();
+    for (const std::string_view id : {row["jobid"], row["jobidraw"]}) {
+      if (IsDigits(id) || !ParseNumber<double>(id)) continue;
+      const bool follows_its_job = std::ranges::count(Split(allocation_.id, " "), Cut(id, ".").first) > 0;
+      if (ToLower(id).contains('e') || (has_owner && id.contains('.') && !follows_its_job))
+        return Invalid("its id has been rewritten as the number {}; import the file as sacct wrote it", id);
+    }
+    return {};
+  }
 
   // A spreadsheet makes the number 17 of step 17.0. Like any step, it has no user and no partition.
   bool IsFirstStep(const Row& row, const SavedTimes& times) const {
