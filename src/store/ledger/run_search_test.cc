@@ -131,8 +131,8 @@ class ManyRunsTest : public RunSearchTest {
                         .account = kind,
                         .partition = kind,
                         .state = kind,
-                        .submit = At(i / 3),
-                        .start = At(i / 2),
+                        .submit = At(i - i % 6),
+                        .start = At(i - i % 2),
                         .gpus = i % 9};
         if (i < kRuns - 20) item.run.job.end = At(i + figure().value_or(0));
         item.headline = {.coverage = figure(),
@@ -224,7 +224,7 @@ TEST_F(ManyRunsTest, EveryFilterIsRightWhetherFewOrManyPass) {
     }
     for (const char* name : {"rare", "old", "new", "-42", "none"}) CheckBothWays({.name = name}, key);
     CheckBothWays({.partitions = {"new"}, .name = "-1", .since = At(kRuns)}, key);
-    CheckBothWays({.states = {"old"}, .since = At(2), .until = At(kRuns / 10)}, key);
+    CheckBothWays({.states = {"old"}, .since = At(2), .until = At(kRuns / 10.0)}, key);
   }
 }
 
