@@ -11,9 +11,10 @@ using testing::ElementsAre;
 
 class RunTableTest : public testing::Test {
  protected:
-  int64_t Save(const Job& job, std::optional<double> efficiency = {}) {
+  // With a summary that is up to date.
+  int64_t Save(const Job& job) {
     const int64_t id = Must(SaveRun(database_, {.job = job}));
-    Must(SaveUsage(database_, id, {.revision = 1, .headline = {.cpu_efficiency = efficiency}}));
+    Must(SaveUsage(database_, id, {.revision = 1}));
     return id;
   }
 
